@@ -1,0 +1,12 @@
+# cairn_add_bundled_plugin(NAME SOURCE...): a plugin that is installed with the host.
+function(cairn_add_bundled_plugin name)
+  cairn_add_plugin(${name} ${ARGN})
+  target_link_libraries(cairn-${name} PRIVATE cairn-common)
+  set_target_properties(cairn-${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CAIRN_PLUGIN_DIR})
+  install(TARGETS cairn-${name} LIBRARY DESTINATION ${CAIRN_PLUGIN_DIR})
+endfunction()
+
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+add_subdirectory(common)
