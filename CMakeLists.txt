@@ -14,6 +14,10 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${CAIRN_WARNINGS_AS_ERRORS})
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion;-Wno-sign-conversion>")
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # GCC 12 sees an overlap that is not there in `"literal" + std::string`.
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
+endif()
 
 # The build tree is laid out as an installation is, so that the host finds its plugins in the same way in both.
 set(CMAKE_INSTALL_LIBDIR lib CACHE PATH "Libraries, under the prefix")
@@ -30,4 +34,5 @@ if(CAIRN_BUILD_TESTS)
 endif()
 
 add_subdirectory(sdk)
+add_subdirectory(host)
 add_subdirectory(plugins)
