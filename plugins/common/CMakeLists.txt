@@ -1,4 +1,12 @@
 add_library(cairn-common STATIC
+  batch.cpp
+  batcher.cpp
+  version_index.cpp
   posix.cpp)
 target_include_directories(cairn-common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
 target_link_libraries(cairn-common PUBLIC cairn::sdk Threads::Threads)
+
+if(CAIRN_BUILD_TESTS)
+  cairn_add_test(common test/batcher_test.cpp test/version_index_test.cpp)
+  target_link_libraries(common-test PRIVATE cairn-common)
+endif()
