@@ -10,3 +10,4 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 add_subdirectory(common)
+add_subdirectory(memory)

@@ -1,0 +1,1 @@
+cairn_add_bundled_plugin(memory memory.cpp)
