@@ -37,3 +37,5 @@ write_basic_package_version_file(cairn-config-version.cmake COMPATIBILITY SameMi
 install(EXPORT cairn-targets NAMESPACE cairn:: DESTINATION ${CAIRN_PACKAGE_DIR})
 install(FILES cmake/cairn-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/cairn-config-version.cmake
   DESTINATION ${CAIRN_PACKAGE_DIR})
+
+add_subdirectory(cli)

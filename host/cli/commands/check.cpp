@@ -1,0 +1,62 @@
+#include "../store.hpp"
+
+namespace cairn::cli {
+namespace {
+
+std::string shown_value(const OptionValue& value) {
+    switch (value.type) {
+    case CAIRN_OPTION_SECRET: return "(hidden)";
+    case CAIRN_OPTION_MAP: return printable(value.detail) + " = (hidden)";
+    case CAIRN_OPTION_BOOL: return value.number != 0 ? "true" : "false";
+    case CAIRN_OPTION_INTEGER: return std::to_string(value.number);
+    case CAIRN_OPTION_SIZE: return count_of(value.number, "byte");
+    case CAIRN_OPTION_DURATION: return std::to_string(value.number) + " ms";
+    case CAIRN_OPTION_FILES:
+        if (value.text == value.detail) return printable(value.text);
+        return "reads " + printable(value.detail) + (value.text.empty() ? "" : ", writes " + printable(value.text));
+    default: return printable(value.text);
+    }
+}
+
+void print_backend(const BackendConfig& backend, const std::string& indent) {
+    const std::string role = backend.option_in_parent.empty() ? "backend" : printable(backend.option_in_parent);
+    print_line(indent + role + ": " + printable(backend.plugin.table->name) + " (" + printable(backend.plugin.file) +
+               ")");
+    for (const OptionValue& value : backend.values) {
+        if (value.type == CAIRN_OPTION_BACKEND) continue;
+        print_line(indent + "  " + printable(value.name) + ": " + shown_value(value));
+    }
+    for (const BackendConfig& child : backend.children) print_backend(child, indent + "  ");
+}
+
+std::string state_of(RecordBackend& backend) {
+    if (!backend.supports(Extension::exists)) return "opens; this plugin cannot tell whether the store exists";
+    if (!backend.exists().value()) return "does not exist yet; the first write will create it";
+    backend.reader().value()->close().value();
+    return "exists, and opens for reading";
+}
+
+Exit run_check(const Arguments& arguments) {
+    const Config config = loaded(load_config(arguments.text("STORE")));
+    print_backend(config.backend, "");
+    const auto backend = open_backend(config.backend, Access::read_only).value();
+    print_line(printable(backend->traits().location) + " " + state_of(*backend));
+    return Exit::fine;
+}
+
+} // namespace
+
+Command check_command() {
+    return {"check",
+            "Check a config, and show where it leads",
+            R"(Opens the store read-only, and prints each option as the plugin gets it, secrets aside.
+A store that does not exist yet is fine. To read every record, use `cairn verify`.
+
+Examples:
+  cairn check run.json
+  cairn check 'file:~/checkpoints/{{date}}')",
+            {store_parameter},
+            run_check};
+}
+
+} // namespace cairn::cli
