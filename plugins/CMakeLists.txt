@@ -6,8 +6,19 @@ function(cairn_add_bundled_plugin name)
   install(TARGETS cairn-${name} LIBRARY DESTINATION ${CAIRN_PLUGIN_DIR})
 endfunction()
 
+# cairn_add_plugin_test(NAME SOURCE...): a test that loads the plugin NAME through the host.
+function(cairn_add_plugin_test name)
+  if(CAIRN_BUILD_TESTS)
+    cairn_add_test(${name} ${ARGN})
+    target_include_directories(${name}-test PRIVATE ${PROJECT_SOURCE_DIR}/plugins)
+    target_link_libraries(${name}-test PRIVATE cairn::host)
+    add_dependencies(${name}-test cairn-${name})
+  endif()
+endfunction()
+
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 add_subdirectory(common)
 add_subdirectory(memory)
+add_subdirectory(ngsr)
