@@ -1,6 +1,6 @@
 """Runs clang-tidy on each source of a build, and fails on any finding.
 
-Most of clang-tidy's time goes on headers, so the sources that share their flags are first checked as one unit. Only if
+Most of clang-tidy's time goes on headers, so the sources of one target are first checked as one unit. Only if
 that fails, perhaps because two files use the same private name, are they checked one by one; that verdict is final.
 """
 
@@ -17,11 +17,12 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 Flags = tuple[str, ...]
+Groups = dict[tuple[str, Flags], list[Path]]
 
 
-def read_groups(build: Path, within: list[Path]) -> dict[Flags, list[Path]]:
-    """Each of the project's C and C++ sources once, under the flags that it is compiled with."""
-    groups: dict[Flags, list[Path]] = defaultdict(list)
+def read_groups(build: Path, within: list[Path]) -> Groups:
+    """Each of the project's C and C++ sources once, under its target and its flags."""
+    groups: Groups = defaultdict(list)
     seen: set[Path] = set()
     for entry in json.loads((build / "compile_commands.json").read_text()):
         file = Path(entry["file"]).resolve()
@@ -30,8 +31,10 @@ def read_groups(build: Path, within: list[Path]) -> dict[Flags, list[Path]]:
             continue
         seen.add(file)
         words = shlex.split(entry["command"])
-        flags = [word for word in words[1 : words.index("-o")] if not word.startswith("-O")]
-        groups[("-xc" if file.suffix == ".c" else "-xc++", *flags)].append(file)
+        output = words.index("-o")
+        target = words[output + 1].partition(".dir/")[0]
+        flags = [word for word in words[1:output] if not word.startswith("-O")]
+        groups[target, ("-xc" if file.suffix == ".c" else "-xc++", *flags)].append(file)
     return groups
 
 
@@ -63,9 +66,9 @@ def main() -> int:
     groups = read_groups(arguments.build.resolve(), [place.resolve() for place in arguments.within])
     if not groups:
         parser.error("the build has no such sources")
-    largest_first = sorted(groups, key=lambda flags: -len(groups[flags]))
+    largest_first = sorted(((flags, files) for (_, flags), files in groups.items()), key=lambda group: -len(group[1]))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        report = "".join(pool.map(lambda flags: check_group(flags, groups[flags]), largest_first))
+        report = "".join(pool.map(lambda group: check_group(*group), largest_first))
     print(report or f"clang-tidy: no findings in {sum(map(len, groups.values()))} files")
     return 1 if report else 0
 
