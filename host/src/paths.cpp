@@ -70,6 +70,7 @@ public:
             if (rest.starts_with("{{")) add_token(rest);
             else add_character(rest);
         }
+        check_for_slips();
         if (is_url(path_.text)) check_url();
         else make_absolute();
         if (has_wildcards_) path_.text.clear();
@@ -143,6 +144,17 @@ private:
         }
         path_.text += value;
         path_.pattern += any_value;
+    }
+
+    /// Each of these would silently name another place than the one that was meant.
+    void check_for_slips() const {
+        if (setting_.text().starts_with('$') || setting_.text().find("${") != std::string::npos) {
+            setting_.refuse("$NAME is not expanded here; write {{env:NAME}}");
+        }
+        const std::string& text = path_.text;
+        if (text.starts_with(' ') || text.ends_with(' ') || text.find('\r') != std::string::npos) {
+            setting_.refuse("the path has a space at one end, or a carriage return, perhaps from a variable");
+        }
     }
 
     void check_url() const {
