@@ -14,6 +14,7 @@ include(cmake/cairn-add-plugin.cmake)
 install(TARGETS cairn-sdk EXPORT cairn-targets)
 install(DIRECTORY include/ TYPE INCLUDE)
 install(FILES cmake/cairn-add-plugin.cmake cmake/plugin-exports.map DESTINATION ${CAIRN_PACKAGE_DIR})
+install(DIRECTORY template/ DESTINATION ${CAIRN_TEMPLATE_DIR})
 
 if(CAIRN_BUILD_TESTS)
   add_subdirectory(test)
