@@ -1,18 +1,29 @@
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_package(SQLite3 REQUIRED)
 
-# Each config is a test. It runs from a copy, so that relative paths put its stores in the build tree.
-# NAME.json and NAME.VARIANT.json apply where the plugin NAME was built.
+# Each config is a test; docs/conformance.md says how they are named.
+function(add_config_test config)
+  cmake_path(GET config STEM LAST_ONLY name)
+  cmake_path(GET config STEM plugins)
+  string(REPLACE "+" ";" plugins ${plugins})
+  set(command)
+  foreach(plugin IN LISTS plugins)
+    if(NOT TARGET cairn-${plugin})
+      message(NOTICE "There is no test conformance-${name}: the plugin ${plugin} is not built")
+      return()
+    endif()
+    get_property(launcher TARGET cairn-${plugin} PROPERTY CAIRN_TEST_LAUNCHER)
+    list(APPEND command ${launcher})
+  endforeach()
+  # From a copy, relative paths put the stores in the build tree.
+  configure_file(${config} ${name}.json COPYONLY)
+  add_test(NAME conformance-${name}
+    COMMAND ${command} $<TARGET_FILE:cairn-conformance> ${CMAKE_CURRENT_BINARY_DIR}/${name}.json)
+endfunction()
+
 file(GLOB configs CONFIGURE_DEPENDS ../configs/*.json)
 foreach(config IN LISTS configs)
-  cmake_path(GET config STEM plugin)
-  cmake_path(GET config STEM LAST_ONLY name)
-  if(TARGET cairn-${plugin})
-    configure_file(${config} ${name}.json COPYONLY)
-    add_test(NAME conformance-${name} COMMAND cairn-conformance ${CMAKE_CURRENT_BINARY_DIR}/${name}.json)
-  else()
-    message(STATUS "No conformance test for ${name}.json: the plugin ${plugin} is not built")
-  endif()
+  add_config_test(${config})
 endforeach()
 
 # None of these plugins is installed, or found by name.
@@ -54,6 +65,9 @@ if(CAIRN_CLANG)
 endif()
 add_template_test(template-libc++ ${CAIRN_CLANG} -stdlib=libc++)
 if(NOT CAIRN_CLANG OR lacks_libcxx)
-  message(STATUS "The test template-libc++ is disabled: it needs clang++ and libc++")
+  if("$ENV{CI}" STREQUAL "true")
+    message(FATAL_ERROR "The test template-libc++ needs clang++ and libc++, and CI may skip nothing")
+  endif()
+  message(NOTICE "The test template-libc++ is disabled: it needs clang++ and libc++")
   set_tests_properties(template-libc++ PROPERTIES DISABLED ON)
 endif()
