@@ -6,6 +6,9 @@ add_library(cairn-common STATIC
 target_include_directories(cairn-common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
 target_link_libraries(cairn-common PUBLIC cairn::sdk Threads::Threads)
 
+add_library(cairn-parts STATIC EXCLUDE_FROM_ALL parts/backend.cpp parts/index.cpp parts/maintenance.cpp parts/table.cpp)
+target_link_libraries(cairn-parts PUBLIC cairn-common)
+
 if(CAIRN_BUILD_TESTS)
   cairn_add_test(common test/batcher_test.cpp test/version_index_test.cpp)
   target_link_libraries(common-test PRIVATE cairn-common)

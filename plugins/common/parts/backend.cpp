@@ -1,0 +1,190 @@
+#include "common/parts/backend.hpp"
+
+#include "common/parts/maintenance.hpp"
+
+namespace cairn::parts {
+
+class Backend::Snapshot final : public kit::View {
+public:
+    Snapshot(Backend& backend, std::shared_ptr<Listing> listing, common::Batch pending)
+        : backend_(backend), listing_(std::move(listing)), pending_(std::move(pending)) {}
+
+    bool find(const Query& query, RecordSink& sink) override {
+        return noticing_removals([&] {
+            const auto [stored, extent] = listing_->find(query);
+            const auto best = stored ? std::optional(kit::moment_of(stored->record)) : std::nullopt;
+            for (const DamagedPart& damaged : extent->damaged) {
+                if (damaged.could_win(query, best) && damaged.could_win(query, pending_.best(query))) {
+                    fail(corrupted(damaged.message));
+                }
+            }
+            if (pending_.find(query, best, sink)) return true;
+            if (stored) extent->index->read(*stored, sink);
+            return stored.has_value();
+        });
+    }
+
+    /// Visits all that is whole, then raises Corrupted if there was damage.
+    void walk(const Filter& filter, Payloads payloads, const RecordVisitor& visit, const DamageVisitor& on_damage) {
+        Result<void> damage;
+        const auto note = [&](const std::string& message, const StoredRecord* lost) {
+            if (damage) damage = corrupted(message);
+            if (on_damage) on_damage({message, lost});
+        };
+        const Index::Extent& extent =
+            *noticing_removals([&] { return &listing_->covering(filter.first_step, filter.last_step); });
+        Record whole;
+        RecordFiller filler(whole);
+        const bool finished = extent.each(filter, [&](const Version& version) {
+            if (pending_.holds(version.record)) return true;
+            if (payloads == Payloads::skip) return visit(version.record);
+            const Result<void> read = guarded([&] { noticing_removals([&] { extent.index->read(version, filler); }); });
+            if (read) return visit(RecordView(whole));
+            if (read.error().kind != BackendError::Kind::Corrupted) read.value();
+            note(read.error().message, &version.record);
+            return true;
+        });
+        if (!finished || !pending_.list(filter, payloads, visit)) return;
+        for (const DamagedPart& damaged : extent.damaged) {
+            if (damaged.part.may_have(filter.first_step, filter.last_step)) note(damaged.message, nullptr);
+        }
+        damage.value();
+    }
+
+private:
+    /// Another process may have replaced a part. This Reader then fails, but the next one looks again.
+    template <class Read> auto noticing_removals(const Read& read) -> decltype(read()) {
+        try {
+            return read();
+        } catch (const RaisedError& raised) {
+            if (raised.error().kind == BackendError::Kind::IOError) backend_.refresh().value();
+            throw;
+        }
+    }
+
+    Backend& backend_;
+    std::shared_ptr<Listing> listing_;
+    common::Batch pending_;
+};
+
+Backend::Backend(const OpenContext& context, std::unique_ptr<Storage> storage)
+    : kit::Backend(context), storage_(std::move(storage)), batcher_(common::BatchLimits::from(context), *this) {}
+
+std::optional<std::vector<Part>> Backend::list_in_order() {
+    auto parts = storage_->list();
+    if (!parts || parts->empty()) return parts;
+    std::ranges::sort(*parts, {}, &Part::key);
+    std::uint64_t known = highest_sequence_;
+    while (!highest_sequence_.compare_exchange_weak(known, std::max(known, parts->back().key.sequence))) {
+    }
+    return parts;
+}
+
+std::vector<Part> Backend::parts_now() {
+    auto parts = list_in_order();
+    if (!parts) fail(io_error("read from " + location() + ": there is no such store"));
+    return std::move(*parts);
+}
+
+Backend::Snapshot Backend::snapshot() {
+    const std::lock_guard lock(mutex_);
+    if (stale_) {
+        std::vector<Part> parts = parts_now();
+        if (!listing_ || listing_->parts() != parts) {
+            listing_ = std::make_shared<Listing>(*storage_, std::move(parts), listing_.get());
+        }
+        stale_ = false;
+    }
+    return {*this, listing_, pending_};
+}
+
+std::unique_ptr<kit::View> Backend::open_view() {
+    return std::make_unique<Snapshot>(snapshot());
+}
+
+void Backend::begin_event() {
+    if (!created_ && !list_in_order()) storage_->create();
+    created_ = true;
+}
+
+void Backend::commit_event(Durability durability) {
+    batcher_.commit(durability);
+    const std::lock_guard lock(mutex_);
+    pending_ = batcher_.pending().size() > 0 ? batcher_.pending() : common::Batch{};
+}
+
+void Backend::append(const common::Batch& batch) {
+    if (!draft_) {
+        const auto now = std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
+        draft_.emplace(*storage_,
+                       new_key(std::max<std::uint64_t>(std::max<std::int64_t>(now, 0), highest_sequence_ + 1)));
+    }
+    draft_.value().append(batch.columns(), batch.size());
+}
+
+void Backend::publish() {
+    MaintenanceReport uncounted;
+    const Part part = draft_.value().finish(uncounted);
+    draft_.reset();
+
+    const std::lock_guard lock(mutex_);
+    highest_sequence_ = std::max<std::uint64_t>(highest_sequence_, part.key.sequence);
+    pending_ = {};
+    if (std::exchange(stale_, true)) return;
+    std::vector<Part> parts = listing_->parts();
+    const auto place = std::ranges::lower_bound(parts, part.key, {}, &Part::key);
+    if (place == parts.end() || place->key != part.key) parts.insert(place, part);
+    listing_ = std::make_shared<Listing>(*storage_, std::move(parts), listing_.get());
+    stale_ = false;
+}
+
+Result<void> Backend::list(const Filter& filter, Payloads payloads, const RecordVisitor& visit) {
+    snapshot().walk(filter, payloads, visit, {});
+    return {};
+}
+
+Result<bool> Backend::exists() {
+    return storage_->list().has_value();
+}
+
+Result<void> Backend::refresh() {
+    const std::lock_guard lock(mutex_);
+    stale_ = true;
+    return {};
+}
+
+Result<void> Backend::verify(const RecordVisitor& on_record, const DamageVisitor& on_damage) {
+    // A listing of its own, so that nothing comes from a cache.
+    std::unique_lock lock(mutex_);
+    Snapshot fresh(*this, std::make_shared<Listing>(*storage_, parts_now(), nullptr), pending_);
+    lock.unlock();
+    const auto without_payload = [&](StoredRecord record) {
+        record.payload = {};
+        return on_record(record);
+    };
+    fresh.walk({}, Payloads::read, without_payload, on_damage);
+    return {};
+}
+
+template <class Change> MaintenanceReport Backend::maintain(const char* operation, const Change& change) {
+    const auto no_commits = lock_for_change(operation);
+    batcher_.flush();
+    Result<MaintenanceReport> report = guarded([&] { return change(parts_now()); });
+    refresh().value();
+    return report.value();
+}
+
+Result<MaintenanceReport> Backend::erase(std::span<const Filter> filters, Writers writers) {
+    // This backend's own part under way is not a leftover.
+    return maintain("erase from", [&](const std::vector<Part>& parts) {
+        return erase_from(*storage_, parts, filters, draft_ ? Writers::may_be_running : writers);
+    });
+}
+
+Result<MaintenanceReport> Backend::compact(Writers writers) {
+    return maintain("compact", [&](const std::vector<Part>& parts) {
+        return merge_small(*storage_, parts, draft_ ? Writers::may_be_running : writers);
+    });
+}
+
+} // namespace cairn::parts

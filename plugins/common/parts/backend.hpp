@@ -1,0 +1,55 @@
+// A whole backend over a Storage: batching, lookups and every extension.
+#pragma once
+
+#include "common/batcher.hpp"
+#include "common/parts/index.hpp"
+#include "common/parts/table.hpp"
+
+#include <cairn/plugin/kit.hpp>
+
+namespace cairn::parts {
+
+class Backend : public kit::Backend, private common::BatchSink {
+public:
+    /// The plugin's options must include those of BatchLimits.
+    Backend(const OpenContext& context, std::unique_ptr<Storage> storage);
+
+    Result<void> list(const Filter& filter, Payloads payloads, const RecordVisitor& visit) final;
+    Result<bool> exists() final;
+    Result<void> refresh() final;
+    Result<void> verify(const RecordVisitor& on_record, const DamageVisitor& on_damage) final;
+    Result<MaintenanceReport> erase(std::span<const Filter> filters, Writers writers) final;
+    Result<MaintenanceReport> compact(Writers writers) final;
+
+private:
+    class Snapshot;
+
+    void begin_event() final;
+    void write_record(const RecordView& record) final { batcher_.add(record); }
+    void commit_event(Durability durability) final;
+    void discard_event() final { batcher_.discard(); }
+    void make_durable() final { batcher_.flush(); }
+    std::unique_ptr<kit::View> open_view() final;
+
+    void append(const common::Batch& batch) final;
+    void publish() final;
+    void abandon() noexcept final { draft_.reset(); }
+
+    Snapshot snapshot();
+    std::optional<std::vector<Part>> list_in_order();
+    std::vector<Part> parts_now();
+    template <class Change> MaintenanceReport maintain(const char* operation, const Change& change);
+
+    std::unique_ptr<Storage> storage_;
+    common::Batcher batcher_;
+    std::optional<Draft> draft_;
+    bool created_ = false;
+    std::atomic<std::uint64_t> highest_sequence_ = 0;
+
+    std::mutex mutex_; // Guards what a new Reader sees.
+    std::shared_ptr<Listing> listing_;
+    common::Batch pending_;
+    bool stale_ = true;
+};
+
+} // namespace cairn::parts
