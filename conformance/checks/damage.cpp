@@ -18,11 +18,12 @@ void expect_right_or_corrupted(const Result<Record>& found, const Record& wanted
 
 /// Stores step 1 of the ids `whole` and `hurt`, then step 2 of `hurt`, and flips a bit in the last payload.
 void damage_one_payload(const Trial& trial) {
-    const Record target = state("hurt", 2, std::min<std::size_t>(300'000, trial.traits().max_payload));
+    const Record target = state("hurt", 2, 300'000);
     in_new_process([&] { trial.fill({state("whole", 1), state("hurt", 1)}); });
     in_new_process([&] { trial.fill({target}); });
     // Noise does not compress, so it is stored as it is.
-    const std::string_view needle(&target.payload[target.payload.size() / 2], 16);
+    const auto needle =
+        std::string_view(target.payload.data(), target.payload.size()).substr(target.payload.size() / 2, 16);
     bool flipped = false;
     for (const fs::path& file : trial.files()) {
         const std::size_t offset = read_file(file).find(needle);

@@ -57,12 +57,15 @@ void list_once(const Trial& trial) {
 }
 
 void list_sizes(const Trial& trial) {
-    int visits = 0;
-    must(trial.open_with({state("a", 1, 5000)})->list({}, Payloads::skip, [&](const StoredRecord& record) {
-        expect(record.payload_size == 5000, "a payload_size of 5000", std::to_string(record.payload_size));
-        return ++visits > 0;
+    const Record written = state("a", 1, 5000);
+    std::vector<std::uint64_t> sizes;
+    must(trial.open_with({written})->list({}, Payloads::skip, [&](const StoredRecord& record) {
+        sizes.push_back(record.payload_size);
+        return true;
     }));
-    expect(visits == 1, "one record", std::to_string(visits));
+    expect(sizes.size() == 1, "one record", std::to_string(sizes.size()));
+    expect(sizes.front() == written.payload.size(), "a payload_size of " + std::to_string(written.payload.size()),
+           std::to_string(sizes.front()));
 }
 
 void list_stops(const Trial& trial) {

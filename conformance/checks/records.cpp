@@ -114,8 +114,7 @@ void awkward_payloads(const Trial& trial) {
 }
 
 void large_payload(const Trial& trial) {
-    const auto size = std::min<std::uint64_t>((17 << 20) + 1, trial.traits().max_payload);
-    expect_round_trip(trial, {state("before", 1), state("large", 1, size), state("after", 1)});
+    expect_round_trip(trial, {state("before", 1), state("large", 1, (17 << 20) + 1), state("after", 1)});
 }
 
 void payload_limit(const Trial& trial) {
@@ -150,8 +149,7 @@ void writer_epoch(const Trial& trial) {
 
 void bytes_are_copied(const Trial& trial) {
     const Backend backend = trial.open();
-    const Records originals{state("small", 1),
-                            state("large", 1, std::min<std::size_t>(1 << 20, trial.traits().max_payload))};
+    const Records originals{state("small", 1), state("large", 1, 1 << 20)};
     Records lent = originals;
     const auto writer = begin(backend, lent);
     note("the caller overwrites its ids and payloads");

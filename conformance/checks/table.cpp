@@ -73,7 +73,11 @@ private:
 };
 
 void expect_status(cairn_status status, cairn_status wanted) {
-    expect(status == wanted, "the status " + std::to_string(wanted), "the status " + std::to_string(status));
+    const auto name = [](cairn_status value) {
+        constexpr std::array names{"CAIRN_OK", "CAIRN_NOT_FOUND", "CAIRN_CORRUPTED", "CAIRN_IO_ERROR"};
+        return value >= 0 && value < std::ssize(names) ? names[value] : "the status " + std::to_string(value);
+    };
+    expect(status == wanted, name(wanted), name(status));
 }
 
 void traits(const Trial& trial) {

@@ -5,6 +5,11 @@
 #include <random>
 
 namespace cairn::conformance {
+namespace {
+
+std::uint64_t largest_payload = std::numeric_limits<std::uint64_t>::max();
+
+} // namespace
 
 void expect(bool holds, const std::string& expected, const std::string& got) {
     if (!holds) violated(expected, got);
@@ -45,7 +50,12 @@ std::vector<char> noise(std::size_t size, std::uint64_t seed) {
     return bytes;
 }
 
+void limit_payloads(std::uint64_t size) {
+    largest_payload = size;
+}
+
 Record state(std::string id, std::int64_t step, std::size_t size) {
+    size = std::min<std::uint64_t>(size, largest_payload);
     const std::string label = std::to_string(step) + "@" + id;
     std::vector<char> payload = noise(size, std::hash<std::string>{}(label));
     // A failure prints the start of a payload, so that much is readable.

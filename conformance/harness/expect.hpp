@@ -35,6 +35,8 @@ void expect_records(Records found, Records wanted);
 
 /// `size` bytes that depend on `seed` and do not compress.
 std::vector<char> noise(std::size_t size, std::uint64_t seed);
+/// Caps the payloads that `state` makes from now on.
+void limit_payloads(std::uint64_t size);
 /// A record whose time follows from its step, and whose payload is its own.
 Record state(std::string id, std::int64_t step, std::size_t size = 12);
 /// The ids `cat-0`, `cat-1` and so on, at one step.

@@ -37,7 +37,7 @@ Process::Process(const std::function<void()>& body) {
     }
     note("exit");
     *finished_ = true;
-    std::exit(0); // NOLINT(concurrency-mt-unsafe): the plugin's exit handlers are under test too.
+    std::exit(0); // The plugin's exit handlers are under test too.
 }
 
 Process::~Process() {
@@ -62,7 +62,6 @@ bool Process::ended() {
 bool Process::wait() {
     reap(0);
     if (status_ == 0 && *finished_) return true;
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): a process that forks has one thread.
     const std::string got = WIFSIGNALED(status_) ? std::string("a crash: ") + strsignal(WTERMSIG(status_))
                                                  : "the process exited with " + std::to_string(WEXITSTATUS(status_));
     post({.status = Status::fail, .expected = "every call to return, and the process to end cleanly", .got = got});

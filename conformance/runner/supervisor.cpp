@@ -87,6 +87,7 @@ Supervisor::Supervisor(Settings settings) : settings_(std::move(settings)) {
     static_cast<void>(std::signal(SIGCHLD, SIG_DFL)); // Were it ignored, no exit status would be kept.
     prctl(PR_SET_CHILD_SUBREAPER, 1);                 // A store is removed only when all that wrote it have gone.
     probe();
+    limit_payloads(profile_.traits.max_payload);
     for (fs::path folder : profile_.places.folders) {
         for (; !fs::exists(folder); folder = folder.parent_path()) absent_folders_.push_back(folder);
     }

@@ -9,6 +9,10 @@ TEST_CASE("the reference backend passes every check, and skips none") {
     check_run(conformance({BROKEN_PLUGIN}), 0, {" 0 failed, 0 skipped"});
 }
 
+TEST_CASE("a small max_payload is no fault") {
+    check_run(conformance({BROKEN_PLUGIN}, "small-payloads"), 0, {" 0 failed, 0 skipped"});
+}
+
 TEST_CASE("each check catches the twist that has its name") {
     std::istringstream listing(conformance({"--list"}).out);
     int checks = 0;

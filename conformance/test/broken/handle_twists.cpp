@@ -177,6 +177,7 @@ Twists reader_twists() {
         {"threads.handles-move", [] { refuse_if<&Table::write>([] { return gettid() != getpid(); }); }},
 
         // Not for any one check, but for the runner's own tests.
+        {"small-payloads", [] { parts.max_payload = 1000; }},
         {"hang", [] { before<&Table::commit>([] { pause(); }); }},
         {"crash", [] { before<&Table::commit>(std::abort); }},
         {"exit", [] { before<&Table::commit>([] { _exit(0); }); }},

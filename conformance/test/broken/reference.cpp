@@ -55,6 +55,11 @@ void add(Entries& entries, const Entries& event) {
     }
 }
 
+BackendTraits narrowed(BackendTraits traits) {
+    traits.max_payload = parts.max_payload;
+    return traits;
+}
+
 class View final : public kit::View {
 public:
     explicit View(Snapshot entries) : entries_(std::move(entries)) {}
@@ -80,14 +85,15 @@ public:
         return {.name = "broken",
                 .capabilities = {Capability::persistent, Capability::atomic, Capability::relaxed_survives_kill,
                                  Capability::checksummed, Capability::snapshot_readers, Capability::multi_process},
-                .max_payload = 64 << 20,
+                .max_payload = Parts{}.max_payload,
                 .options = {
                     {.name = "path", .type = OptionType::uri, .help = "/FOLDER, or far:///FOLDER", .required = true},
                     {.name = "token", .type = OptionType::secret, .default_value = "open sesame"},
                     {.name = "inner", .type = OptionType::backend, .help = "A child, never opened"}}};
     }
 
-    explicit Reference(const OpenContext& context) : Backend(context), folder_(parts.folder(context.text("path"))) {
+    explicit Reference(const OpenContext& context)
+        : Backend(context, narrowed(context.traits())), folder_(parts.folder(context.text("path"))) {
         if (folder_.starts_with("far://")) folder_.erase(0, 6);
     }
 

@@ -32,6 +32,7 @@ struct Parts {
     void (*after_loading)(Entries&) = [](Entries&) {};
     Snapshot (*shown_to_reader)(const Snapshot&) = [](const Snapshot& current) { return current; };
     std::string (*folder)(const std::string&) = [](const std::string& path) { return path; };
+    std::uint64_t max_payload = 64 << 20;
     bool waits_for_commit = true;
     bool notices_other_writers = true;
 };
