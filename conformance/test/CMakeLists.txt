@@ -32,6 +32,16 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
 cairn_add_plugin(sqlite ${PROJECT_SOURCE_DIR}/sdk/template/backend.cpp)
 target_link_libraries(cairn-sqlite PRIVATE SQLite::SQLite3)
 
+# The guide's smallest backend, cut from the page itself.
+set(guide ${PROJECT_SOURCE_DIR}/docs/writing-a-plugin.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${guide})
+file(READ ${guide} page)
+string(REGEX MATCH "#include <cairn/plugin.hpp>[^`]*" tiny "${page}")
+file(CONFIGURE OUTPUT tiny.cpp CONTENT "@tiny@" @ONLY)
+cairn_add_plugin(tiny ${CMAKE_CURRENT_BINARY_DIR}/tiny.cpp)
+target_compile_options(cairn-tiny PRIVATE -O0)
+add_test(NAME conformance-guide COMMAND cairn-conformance $<TARGET_FILE:cairn-tiny>)
+
 cairn_add_plugin(plain plain.c)
 target_link_libraries(cairn-plain PRIVATE Threads::Threads)
 set_target_properties(cairn-plain PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)

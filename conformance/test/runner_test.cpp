@@ -26,7 +26,7 @@ TEST_CASE("a failure says the rule, the calls, both results and how to rerun") {
     check_run(conformance({BROKEN_PLUGIN, "--filter", "errors.unknown-id", "--seed", "7"}, "errors.unknown-id"), 1,
               {"rule      NotFound means that the store was read: An id that", "writer1.commit()",
                "reader1.find_latest('b')", "expected  NotFound", "got       IOError: find 'b' in ",
-               BROKEN_PLUGIN " --filter errors.unknown-id --seed 7"});
+               std::string(BROKEN_PLUGIN) + " --filter errors.unknown-id --seed 7"});
 }
 
 TEST_CASE("a crash, an exit or a hang fails one check, and the run goes on") {

@@ -17,7 +17,7 @@ constexpr std::int64_t application_id = 0x6361726e; // Tells our files from othe
 constexpr const char* schema = R"(
     CREATE TABLE records (written INTEGER PRIMARY KEY, id BLOB, step INTEGER, time INTEGER, epoch INTEGER,
                           payload BLOB, UNIQUE (id, step, epoch, time));
-    CREATE INDEX by_time ON records (id, time);)";
+    CREATE INDEX by_time ON records (id, time, epoch);)";
 
 /// Makes a folder and its parents, so that they survive a power cut.
 void make_folder(const std::filesystem::path& folder) {
