@@ -3,6 +3,7 @@
 #include <cairn/result.hpp>
 #include <cairn/text.hpp>
 
+#include <execinfo.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -18,6 +19,22 @@ namespace {
 std::atomic<bool> fork_forbidden = false;
 constexpr useconds_t poll_interval = 200;
 
+void print_stack(int signal) {
+    std::array<void*, 16> frames{};
+    backtrace_symbols_fd(frames.data(), backtrace(frames.data(), frames.size()), STDERR_FILENO);
+    static_cast<void>(std::signal(signal, SIG_DFL));
+    static_cast<void>(std::raise(signal));
+}
+
+void print_stack_on_crash() {
+    for (const int signal : {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL}) {
+        struct sigaction current {};
+        sigaction(signal, nullptr, &current);
+        // A sanitizer's handler says more.
+        if (current.sa_handler == SIG_DFL) static_cast<void>(std::signal(signal, print_stack));
+    }
+}
+
 } // namespace
 
 void forbid_fork() {
@@ -32,6 +49,7 @@ Process::Process(const std::function<void()>& body) {
     if (id_ > 0) return;
 
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    print_stack_on_crash();
     if (const auto result = guarded(body); !result) {
         violated("no exception", "an exception: " + printable(result.error().message));
     }

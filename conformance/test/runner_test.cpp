@@ -39,6 +39,10 @@ TEST_CASE("a crash, an exit or a hang fails one check, and the run goes on") {
     }
 }
 
+TEST_CASE("a crash shows the plugin's frames") {
+    check_run(conformance({BROKEN_PLUGIN, "--filter", "ids.empty"}, "crash"), 1, {"libcairn-broken.so(+0x"});
+}
+
 TEST_CASE("a failing random run is cut to a few steps") {
     const Finished finished = conformance({BROKEN_PLUGIN, "--filter", "model"}, "model.random-run");
     check_run(finished, 1, {"with the seed 1", "find_at_simulation_timestamp"});

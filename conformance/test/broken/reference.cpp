@@ -71,7 +71,7 @@ public:
             if (!best || parts.rank(query, entry->record) >= parts.rank(query, best->record)) best = entry.get();
         }
         if (best && best->damaged) fail(corrupted("find " + quote(query.id) + ": its payload is damaged"));
-        if (best) sink.begin(RecordView(best->record));
+        if (best) sink.begin(best->record);
         return best != nullptr;
     }
 
@@ -166,7 +166,7 @@ private:
         Result<void> result;
         for (const Snapshot entries = current(); const auto& entry : *entries) {
             if (!filter.passes(entry->record)) continue;
-            StoredRecord record{RecordView(entry->record)};
+            StoredRecord record(entry->record);
             if (payloads == Payloads::skip || entry->damaged) record.payload = {};
             if (entry->damaged) {
                 result = corrupted("read " + location() + ": the payload of " + quote(record.id) + " is damaged");

@@ -62,6 +62,7 @@ struct StoredRecord : RecordView {
 
     StoredRecord() = default;
     StoredRecord(const RecordView& whole) : RecordView(whole), payload_size(whole.payload.size()) {}
+    StoredRecord(const Record& whole) : StoredRecord(RecordView(whole)) {}
     StoredRecord(const RecordView& start, std::uint64_t size) : RecordView(start), payload_size(size) {}
 };
 
