@@ -16,6 +16,9 @@ function(cairn_add_plugin_test name)
   endif()
 endfunction()
 
+# Only the plugins that need it look here, so that its headers and libraries reach no other target.
+set(CAIRN_CONDA_PREFIX "" CACHE PATH "A conda environment that has TileDB and the AWS SDK")
+
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
@@ -23,3 +26,4 @@ add_subdirectory(common)
 add_subdirectory(memory)
 add_subdirectory(ngsr)
 add_subdirectory(hdf5)
+add_subdirectory(tiledb)

@@ -1,6 +1,6 @@
 find_package(HDF5 1.10.2 QUIET COMPONENTS C)
 if(NOT HDF5_FOUND)
-  message(STATUS "The hdf5 plugin is left out: it needs HDF5 1.10.2 or later (on Debian, libhdf5-dev)")
+  message(NOTICE "The hdf5 plugin is left out: it needs HDF5 1.10.2 or later (on Debian, libhdf5-dev)")
   return()
 endif()
 
@@ -8,3 +8,25 @@ cairn_add_bundled_plugin(hdf5 driver.cpp hdf5.cpp library.cpp table_file.cpp)
 target_link_libraries(cairn-hdf5 PRIVATE cairn-parts HDF5::HDF5)
 # Sites keep HDF5 outside the loader's usual folders.
 set_target_properties(cairn-hdf5 PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+
+if(NOT CAIRN_BUILD_TESTS)
+  return()
+endif()
+
+cairn_add_plugin_test(hdf5 test/hdf5_test.cpp)
+target_link_libraries(hdf5-test PRIVATE cairn-parts-suite HDF5::HDF5)
+
+function(imports_h5py accepted python)
+  execute_process(COMMAND ${python} -c "import h5py" RESULT_VARIABLE failed ERROR_QUIET)
+  if(failed)
+    set(${accepted} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(CAIRN_PYTHON_WITH_H5PY python3 VALIDATOR imports_h5py)
+if(CAIRN_PYTHON_WITH_H5PY)
+  target_compile_definitions(hdf5-test PRIVATE PYTHON_WITH_H5PY="${CAIRN_PYTHON_WITH_H5PY}")
+elseif("$ENV{CI}" STREQUAL "true")
+  message(FATAL_ERROR "The test hdf5 needs h5py, and CI may skip nothing")
+else()
+  message(NOTICE "The test hdf5 leaves out the manual's example: it needs h5py")
+endif()

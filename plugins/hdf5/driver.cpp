@@ -47,11 +47,13 @@ herr_t close(H5FD_t* file) {
     return 0;
 }
 
-herr_t read(H5FD_t* file, H5FD_mem_t /*type*/, hid_t /*transfer*/, haddr_t at, std::size_t size, void* into) {
+herr_t read(H5FD_t* file, H5FD_mem_t type, hid_t /*transfer*/, haddr_t at, std::size_t size, void* into) {
     Channel& channel = *handle_of(file).channel;
     std::size_t count = 0;
     unless_failed(channel, [&] { count = channel.file.read_at(at, {static_cast<char*>(into), size}); });
-    return count == size ? 0 : -1;
+    // The search for the signature runs past the end. For anything else, zeros would hide a cut.
+    std::fill_n(static_cast<char*>(into) + count, size - count, '\0');
+    return count == size || type == H5FD_MEM_SUPER ? 0 : -1;
 }
 
 herr_t write(H5FD_t* file, H5FD_mem_t /*type*/, hid_t /*transfer*/, haddr_t at, std::size_t size, const void* bytes) {

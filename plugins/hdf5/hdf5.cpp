@@ -86,7 +86,7 @@ public:
         std::vector<Part> parts;
         bool marked = false;
         std::string stranger;
-        for (const std::string& name : settled_names()) {
+        for (const std::string& name : names()) {
             if (const auto part = part_named(name)) parts.push_back(*part);
             else if (name == marker_name) marked = true;
             else if (!name.starts_with('.') && name != "lost+found") stranger = name;
@@ -119,7 +119,7 @@ public:
         open_files_.clear();          // An open file keeps its space.
         if (!parts.empty()) create(); // A copy of the files alone has no marker, and may be about to lose its last.
         for (const Part& part : parts) remove_counted(path_of(part), report);
-        for (const std::string& name : writers == Writers::stopped ? settled_names() : std::vector<std::string>{}) {
+        for (const std::string& name : writers == Writers::stopped ? names() : std::vector<std::string>{}) {
             if (name.ends_with(draft_suffix)) remove_counted(path_ + '/' + name, report);
         }
         posix::sync_folder(path_);
@@ -131,23 +131,10 @@ private:
     posix::File open(const Part& part) const {
         std::optional<posix::File> file = posix::File::open_if_present(path_of(part), O_RDONLY);
         if (file) return std::move(*file);
-        fail(io_error("read " + describe(part) + ": it has been erased or compacted; a new Reader will look again"));
+        fail(parts::part_has_gone(describe(part)));
     }
 
-    /// A listing that races a compaction can miss both the new file and those that it replaces. So list until no part
-    /// has gone since the time before.
-    std::vector<std::string> settled_names() const {
-        constexpr int attempts = 100;
-        std::vector<std::string> before;
-        for (int attempt = 0; attempt < attempts; ++attempt) {
-            std::vector<std::string> names = posix::list_folder(path_).value_or(std::vector<std::string>{});
-            std::ranges::sort(names);
-            if (attempt > 0 && std::ranges::includes(names, before)) return names;
-            before = std::move(names);
-            std::erase_if(before, [](const std::string& name) { return !name.ends_with(".h5"); });
-        }
-        fail(io_error("list " + printable(path_) + ": its files keep being removed"));
-    }
+    std::vector<std::string> names() const { return posix::list_folder(path_).value_or(std::vector<std::string>{}); }
 
     static void remove_counted(const std::string& path, MaintenanceReport& report) {
         std::error_code unknown;

@@ -71,13 +71,27 @@ Backend::Backend(const OpenContext& context, std::unique_ptr<Storage> storage)
     : kit::Backend(context), storage_(std::move(storage)), batcher_(common::BatchLimits::from(context), *this) {}
 
 std::optional<std::vector<Part>> Backend::list_in_order() {
-    auto parts = storage_->list();
-    if (!parts || parts->empty()) return parts;
-    std::ranges::sort(*parts, {}, &Part::key);
-    std::uint64_t known = highest_sequence_;
-    while (!highest_sequence_.compare_exchange_weak(known, std::max(known, parts->back().key.sequence))) {
+    // A listing that races a compaction can miss both the new part and those that it replaces. So list until no part
+    // has gone since the time before.
+    constexpr int attempts = 100;
+    std::vector<Part> before;
+    for (int attempt = 0; attempt < attempts; ++attempt) {
+        auto parts = storage_->list();
+        if (!parts) return parts;
+        std::ranges::sort(*parts, {}, &Part::key);
+        if (attempt > 0 && std::ranges::includes(*parts, before, {}, &Part::key, &Part::key)) {
+            if (!parts->empty()) note_sequence(parts->back().key.sequence);
+            return parts;
+        }
+        before = std::move(*parts);
     }
-    return parts;
+    fail(io_error("list " + location() + ": its parts keep being removed"));
+}
+
+void Backend::note_sequence(std::uint64_t sequence) {
+    std::uint64_t known = highest_sequence_;
+    while (!highest_sequence_.compare_exchange_weak(known, std::max(known, sequence))) {
+    }
 }
 
 std::vector<Part> Backend::parts_now() {
@@ -128,7 +142,7 @@ void Backend::publish() {
     draft_.reset();
 
     const std::lock_guard lock(mutex_);
-    highest_sequence_ = std::max<std::uint64_t>(highest_sequence_, part.key.sequence);
+    note_sequence(part.key.sequence);
     pending_ = {};
     if (std::exchange(stale_, true)) return;
     std::vector<Part> parts = listing_->parts();

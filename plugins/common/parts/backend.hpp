@@ -38,6 +38,7 @@ private:
     Snapshot snapshot();
     std::optional<std::vector<Part>> list_in_order();
     std::vector<Part> parts_now();
+    void note_sequence(std::uint64_t sequence);
     template <class Change> MaintenanceReport maintain(const char* operation, const Change& change);
 
     std::unique_ptr<Storage> storage_;

@@ -52,6 +52,10 @@ public:
     virtual Part finish(const Part& part, MaintenanceReport& report) = 0;
 };
 
+inline Failure part_has_gone(const std::string& description) {
+    return io_error("read " + description + ": it has been erased or compacted; a new Reader will look again");
+}
+
 /// Each call fails by throwing: Corrupted for damage, and IOError for the rest, such as a part that has gone.
 /// Any thread may call it.
 class Storage {

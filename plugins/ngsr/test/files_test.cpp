@@ -1,4 +1,6 @@
+#include "common/test/no_locks.hpp"
 #include "ngsr/test/wire.hpp"
+#include "support/process.hpp"
 
 #include <cairn/config.hpp>
 
@@ -40,6 +42,22 @@ TEST_CASE_FIXTURE(NgsrFile, "a second writer of one file is refused until the fi
     second->finalize().value();
     save(first, {state("a", 3, "third")}).value();
     CHECK(listed(open()) == Texts{"first", "second", "third"});
+}
+
+TEST_CASE_FIXTURE(NgsrFile, "without locks it works, and a second writer is noticed and overwrites nothing") {
+    for (const int error : lock_errors) {
+        std::filesystem::remove(path);
+        Child child([&] {
+            fail_lock_calls(error);
+            const Store first = open();
+            save(first, {state("a", 1, "first")}).value();
+            save(open(), {state("b", 1, "second")}).value();
+            if (save(first, {state("c", 1, "third")})) throw std::runtime_error("the second writer went unnoticed");
+        });
+        CHECK(child.wait() == 0);
+        CHECK(listed(open(), {.id = "a"}) == Texts{"first"});
+        CHECK(listed(open(), {.id = "b"}) == Texts{"second"});
+    }
 }
 
 struct Ranks {
