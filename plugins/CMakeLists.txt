@@ -23,6 +23,7 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 add_subdirectory(common)
+add_subdirectory(file)
 add_subdirectory(memory)
 add_subdirectory(ngsr)
 add_subdirectory(hdf5)

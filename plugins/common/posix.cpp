@@ -10,6 +10,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdio>
@@ -101,6 +102,13 @@ std::size_t File::read_at(std::uint64_t offset, std::span<char> into) const {
     return filled;
 }
 
+std::optional<std::size_t> File::read_cached(std::uint64_t offset, std::span<char> into) const {
+    const iovec part = as_iovec(into);
+    const ssize_t count = ::preadv2(descriptor_, &part, 1, static_cast<off_t>(offset), RWF_NOWAIT);
+    if (count < 0 && errno != EAGAIN) return std::nullopt;
+    return static_cast<std::size_t>(std::max<ssize_t>(count, 0));
+}
+
 void File::write_at(std::uint64_t offset, std::span<const char> first, std::span<const char> second) const {
     if (offset + first.size() + second.size() > size_limit_) fail_with(EFBIG, "write", path_);
     while (!first.empty() || !second.empty()) {
@@ -140,7 +148,12 @@ void File::start_writeback(std::uint64_t offset, std::uint64_t size) const {
 }
 
 void File::start_reading(std::uint64_t offset, std::uint64_t size) const {
-    ::posix_fadvise(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(size), POSIX_FADV_WILLNEED);
+    // The kernel cuts each hint down to the device's read-ahead window.
+    constexpr std::uint64_t stride = 512 << 10;
+    for (std::uint64_t done = 0; done < size; done += stride) {
+        ::posix_fadvise(descriptor_, static_cast<off_t>(offset + done),
+                        static_cast<off_t>(std::min(stride, size - done)), POSIX_FADV_WILLNEED);
+    }
 }
 
 std::optional<std::vector<std::string>> list_folder(const std::string& path) {

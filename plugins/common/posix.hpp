@@ -29,6 +29,8 @@ public:
 
     /// Fills `into`, short of that only at the end of the file. Returns the count.
     std::size_t read_at(std::uint64_t offset, std::span<char> into) const;
+    /// As much of `into` as the page cache has, without waiting. Nothing where the file system cannot tell.
+    std::optional<std::size_t> read_cached(std::uint64_t offset, std::span<char> into) const;
     /// Writes `first`, then `second`, in one call where the system allows.
     void write_at(std::uint64_t offset, std::span<const char> first, std::span<const char> second = {}) const;
     void truncate(std::uint64_t size) const;

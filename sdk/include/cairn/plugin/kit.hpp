@@ -67,10 +67,13 @@ protected:
         guarded([&] { deferred_.push_back(std::move(error)); });
     }
 
-    /// Keeps the writing hooks out, for an extension that changes the store. Raises IOError if it is read-only.
+    /// Keeps the writing hooks out, for code that shares state with them.
+    [[nodiscard]] std::unique_lock<std::mutex> lock_writing() { return std::unique_lock(write_mutex_); }
+
+    /// The same, for an extension that changes the store. Raises IOError if it is read-only.
     [[nodiscard]] std::unique_lock<std::mutex> lock_for_change(const char* operation) {
         if (read_only_) fail(refusal(operation, "it was opened read-only"));
-        return std::unique_lock(write_mutex_);
+        return lock_writing();
     }
 
     const std::string& location() const { return traits_.location; }

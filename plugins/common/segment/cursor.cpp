@@ -1,0 +1,178 @@
+#include "common/segment/cursor.hpp"
+
+namespace cairn::segment {
+
+namespace {
+
+// A smaller index stays in the processor's cache by itself.
+constexpr std::uint64_t fewest_keys_to_prefetch = 16 << 10;
+
+Wanted wanted_by(const Query& query) {
+    Wanted wanted(query.id);
+    if (query.kind == Query::Kind::at_step) wanted.steps = {query.value, query.value};
+    if (query.kind == Query::Kind::at_time) wanted.times = {query.value, query.value};
+    return wanted;
+}
+
+std::size_t thread_number() {
+    static std::atomic<std::size_t> threads = 0;
+    thread_local const std::size_t number = threads++;
+    return number;
+}
+
+} // namespace
+
+bool Cursor::find(const Catalog& catalog, const Query& query, RecordSink& sink) {
+    const auto loses_to = [&](const Place& a, const Place& b) {
+        const std::strong_ordering order = kit::compare_candidates(query, a.moment, b.moment);
+        return std::is_eq(order) ? written_before(a, b) : std::is_lt(order);
+    };
+    const auto deliver = [&](const Place& place) {
+        FrameReader* frames = open(place, query.id, Payloads::read);
+        if (!frames) return false;
+        prefetch_next(catalog, place, *frames);
+        if (!frames->read_into(sink)) fail(damaged_payload(*frames));
+        return true;
+    };
+
+    Wanted wanted = wanted_by(query);
+    wanted.newest_only = query.kind == Query::Kind::latest;
+    places_.clear();
+    catalog.search(wanted, [&](const Segment& segment) {
+        const bool has_hash = collect(segment, wanted);
+        if (wanted.newest_only && !places_.empty()) wanted.steps.first = places_.back().moment.step;
+        return has_hash;
+    });
+    if (places_.empty()) return false;
+    if (deliver(*std::ranges::max_element(places_, loses_to))) return true;
+
+    // Another id has the same hash. Try every candidate, best first.
+    wanted = wanted_by(query);
+    places_.clear();
+    catalog.search(wanted, [&](const Segment& segment) { return collect(segment, wanted); });
+    std::ranges::sort(places_, loses_to);
+    return std::any_of(places_.rbegin(), places_.rend(), deliver);
+}
+
+Result<void> Cursor::list(const Catalog& catalog, const Filter& filter, Payloads payloads, const RecordVisitor& visit) {
+    const std::string_view id = filter.id.value_or("");
+    Wanted wanted(id);
+    wanted.steps = {filter.first_step, filter.last_step};
+    wanted.epoch = filter.epoch;
+    DamageLog damage;
+    places_.clear();
+    catalog.search(wanted, [&](const Segment& segment) {
+        bool has_hash = true;
+        damage.survive([&] { has_hash = collect(segment, wanted); });
+        return has_hash;
+    });
+    if (places_.size() > 1) drop_overwritten(id);
+
+    for (const Place& place : places_) {
+        std::optional<StoredRecord> record;
+        damage.survive([&] {
+            FrameReader* frames = open(place, id, payloads);
+            if (!frames) return;
+            prefetch_next(catalog, place, *frames);
+            record = payloads == Payloads::read ? frames->read_whole() : frames->record();
+            if (!record) fail(damaged_payload(*frames));
+        });
+        if (record && !visit(*record)) return {};
+    }
+    return damage.outcome();
+}
+
+bool Cursor::is_overwritten(const Catalog& catalog, std::string_view id, const Place& place, Origin origin,
+                            DamageLog& damage) {
+    Wanted wanted(id);
+    wanted.steps = {place.moment.step, place.moment.step};
+    wanted.times = {place.moment.time, place.moment.time};
+    wanted.epoch = place.moment.epoch;
+    places_.clear();
+    catalog.search(wanted, [&](const Segment& segment) {
+        bool has_hash = true;
+        if (segment.name().origin < origin) return true;
+        damage.survive([&] {
+            if (&segment != place.segment || segment.index().has_repeats()) has_hash = collect(segment, wanted);
+        });
+        return has_hash;
+    });
+    bool overwritten = false;
+    damage.survive([&] {
+        overwritten = std::ranges::any_of(
+            places_, [&](const Place& other) { return written_before(place, other) && may_be(other, id); });
+    });
+    return overwritten;
+}
+
+bool Cursor::collect(const Segment& segment, const Wanted& wanted) {
+    return segment.index().find(wanted, page_, [&](const Entry& entry, const Moment& moment) {
+        places_.push_back({&segment, entry.offset, entry.size, moment});
+    });
+}
+
+FrameReader& Cursor::frames_of(const Segment& segment) {
+    for (Lane& lane : lanes_) {
+        if (lane.serial == segment.serial()) return *lane.frames;
+    }
+    Lane& lane = lanes_.at(next_lane_++ % lane_count);
+    if (!lane.frames) lane.frames = std::make_unique<FrameReader>(helped_);
+    lane.frames->attach(segment.source(), segment.name().seed(), segment.index().frames_end());
+    lane.serial = segment.serial();
+    return *lane.frames;
+}
+
+/// Null if the record there belongs to another id with the same hash.
+FrameReader* Cursor::open(const Place& place, std::string_view id, Payloads payloads) {
+    FrameReader& frames = frames_of(*place.segment);
+    const std::uint64_t size = payloads == Payloads::read ? place.size : std::min<std::uint32_t>(place.size, 4096);
+    if (!frames.read_head(place.offset, size) || frames.kind() != FrameKind::record ||
+        kit::moment_of(frames.record()) != place.moment) {
+        fail(damage_in(frames.source(), place.offset,
+                       "the record of " + quote(id) + " at step " + std::to_string(place.moment.step) +
+                           " fails its checksum or is cut short"));
+    }
+    return frames.record().id == id ? &frames : nullptr;
+}
+
+/// A damaged write counts, so that the one it replaced never stands in for it.
+bool Cursor::may_be(const Place& place, std::string_view id) {
+    bool is_other_id = false;
+    DamageLog().survive([&] { is_other_id = open(place, id, Payloads::skip) == nullptr; });
+    return !is_other_id;
+}
+
+/// Leaves the last write of each version, in write order.
+void Cursor::drop_overwritten(std::string_view id) {
+    std::ranges::sort(places_, [](const Place& a, const Place& b) {
+        return a.moment != b.moment ? a.moment < b.moment : written_before(b, a);
+    });
+    std::size_t kept = 0;
+    for (const Place& place : places_) {
+        if (kept == 0 || places_[kept - 1].moment != place.moment) places_[kept++] = place;
+        else if (!may_be(places_[kept - 1], id)) places_[kept - 1] = place;
+    }
+    places_.resize(kept);
+    std::ranges::sort(places_, written_before);
+}
+
+/// Engines tend to restore ids in the order in which they saved them.
+void Cursor::prefetch_next(const Catalog& catalog, const Place& place, const FrameReader& frames) const {
+    if (place.segment->index().key_count() < fewest_keys_to_prefetch) return;
+    if (const auto id = frames.next_id()) catalog.prefetch(hash_id(*id), *place.segment);
+}
+
+CursorPool::Loan::Loan(CursorPool& pool)
+    : slot_(pool.slots_[thread_number() % pool.slots_.size()].idle), cursor_(slot_.exchange(nullptr)) {
+    if (!cursor_) cursor_ = std::make_unique<Cursor>(pool.helped_);
+}
+
+CursorPool::Loan::~Loan() {
+    cursor_.reset(slot_.exchange(cursor_.release()));
+}
+
+void CursorPool::clear() {
+    for (Slot& slot : slots_) const std::unique_ptr<Cursor> idle(slot.idle.exchange(nullptr));
+}
+
+} // namespace cairn::segment

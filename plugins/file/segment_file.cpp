@@ -1,0 +1,160 @@
+#include "file/segment_file.hpp"
+
+#include <cairn/text.hpp>
+
+#include <fcntl.h>
+
+namespace cairn::file {
+
+using segment::SegmentName;
+using segment::State;
+
+namespace {
+
+// Full buffers end on multiples of this, which lets the kernel cache the file in large pages.
+constexpr std::size_t buffer_size = 256 << 10;
+// Write-back starts this often, so that a sync finds little left to wait for.
+constexpr std::uint64_t writeback_stride = 2 << 20;
+
+} // namespace
+
+SegmentFile::SegmentFile(std::string folder, const SegmentName& temporary, bool helped)
+    : folder_(std::move(folder)), name_(temporary), helped_(helped), filling_(buffer_size),
+      sending_(helped ? buffer_size : 0),
+      file_(posix::File::open(folder_ + '/' + name_.text(), O_WRONLY | O_CREAT | O_EXCL)) {
+    open_buffer();
+}
+
+SegmentFile::~SegmentFile() {
+    send_.cancel();
+    if (kept_size_ == 0 && !published_ && !is_inherited()) guarded([&] { posix::remove_file(file_.path()); });
+}
+
+void SegmentFile::overflow(std::span<const char> bytes) {
+    if (bytes.size() >= room_.size() + buffer_size) {
+        // A large payload goes straight from the caller's memory, all but its ragged end.
+        const std::size_t direct = bytes.size() - (bytes.size() - room_.size()) % buffer_size;
+        write_now(bytes.first(direct));
+        bytes = bytes.subspan(direct);
+    } else {
+        std::copy_n(bytes.begin(), room_.size(), room_.begin());
+        bytes = bytes.subspan(room_.size());
+        room_ = room_.last(0);
+        send_buffer();
+    }
+    append(bytes);
+}
+
+void SegmentFile::flush() {
+    write_now({});
+}
+
+void SegmentFile::send_buffer() {
+    if (!helped_ || sync_failed_) return write_now({});
+    send_.finish();
+    start_writeback(sent_size_);
+    touched_since_keep_ = true;
+    sending_offset_ = sent_size_;
+    sending_size_ = buffered().size();
+    sent_size_ += sending_size_;
+    std::swap(filling_, sending_);
+    open_buffer();
+    send_.start(true);
+}
+
+void SegmentFile::write_now(std::span<const char> more) {
+    refuse_after_failed_sync();
+    send_.finish();
+    touched_since_keep_ = true;
+    file_.write_at(sent_size_, buffered(), more);
+    sent_size_ += buffered().size() + more.size();
+    open_buffer();
+    start_writeback(sent_size_);
+}
+
+void SegmentFile::open_buffer() {
+    room_ = std::span(filling_).first(buffer_size - sent_size_ % buffer_size);
+}
+
+void SegmentFile::start_writeback(std::uint64_t written) {
+    if (written < writeback_end_ + writeback_stride || writeback_.pending()) return;
+    writeback_offset_ = std::exchange(writeback_end_, written / writeback_stride * writeback_stride);
+    writeback_.start(helped_);
+    if (!helped_) writeback_.finish();
+}
+
+void SegmentFile::keep() {
+    kept_size_ = sent_size_;
+    touched_since_keep_ = false;
+}
+
+bool SegmentFile::rewind() {
+    send_.cancel();
+    sent_size_ = kept_size_;
+    durable_size_ = std::min(durable_size_, kept_size_);
+    open_buffer();
+    if (!touched_since_keep_) return true;
+    file_.truncate(kept_size_);
+    return false;
+}
+
+void SegmentFile::reveal() {
+    if (name_.state == State::temporary) rename(name_.in_state(State::open));
+}
+
+void SegmentFile::refuse_after_failed_sync() const {
+    if (!sync_failed_) return;
+    fail(io_error("sync " + printable(file_.path()) + ": an earlier sync failed, so its commits may be lost"));
+}
+
+template <class Steps> void SegmentFile::sync_once(const Steps& steps) {
+    refuse_after_failed_sync();
+    sync_failed_ = true;
+    writeback_.cancel();
+    file_.sync();
+    steps();
+    sync_failed_ = false;
+}
+
+void SegmentFile::sync() {
+    const std::uint64_t flushed = send_.pending() ? kept_size_ : sent_size_;
+    sync_once([&] {
+        if (name_.state >= State::synced) return;
+        rename(name_.in_state(State::synced));
+        posix::sync_folder(folder_);
+    });
+    durable_size_ = flushed;
+}
+
+void SegmentFile::mark(std::uint64_t length) noexcept {
+    unwritten_mark_ = length;
+    // The data is safe without it. The next mark, or the seal, writes this slot again.
+    guarded([&] { write_mark(); });
+}
+
+void SegmentFile::write_mark() {
+    if (!unwritten_mark_) return;
+    file_.write_at(offsetof(segment::Header, marks) + next_mark_ * sizeof(segment::Mark),
+                   segment::bytes_of(segment::Mark::of(*unwritten_mark_, name_.seed())));
+    unwritten_mark_.reset();
+    next_mark_ = 1 - next_mark_;
+}
+
+std::uint64_t SegmentFile::publish(const SegmentName& sealed) {
+    flush();
+    write_mark();
+    sync_once([&] {
+        file_.close();
+        rename(sealed);
+        published_ = true;
+        posix::sync_folder(folder_);
+    });
+    return durable_size_ = sent_size_;
+}
+
+void SegmentFile::rename(const SegmentName& name) {
+    file_.rename_to(folder_ + '/' + name.text());
+    name_ = name;
+}
+
+} // namespace cairn::file

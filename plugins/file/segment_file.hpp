@@ -1,0 +1,76 @@
+// The file of a segment that is being written: its buffers, its syncs and its changing name.
+#pragma once
+
+#include "common/big_vector.hpp"
+#include "common/posix.hpp"
+#include "common/segment/volume.hpp"
+#include "common/task.hpp"
+
+namespace cairn::file {
+
+class SegmentFile final : public segment::Draft {
+public:
+    /// Creates it. If `helped`, the helper thread writes full buffers and starts write-back.
+    SegmentFile(std::string folder, const segment::SegmentName& temporary, bool helped);
+    /// Removes the file if it was neither kept nor published.
+    ~SegmentFile() override;
+    SegmentFile(const SegmentFile&) = delete;
+    SegmentFile& operator=(const SegmentFile&) = delete;
+
+    void flush() override;
+    void keep() override;
+    bool rewind() override;
+    std::uint64_t publish(const segment::SegmentName& sealed) override;
+
+    /// Lets readers see the file, if they do not yet.
+    void reveal();
+    /// Makes all that was flushed durable, under a name that readers see. After it has failed once it always fails.
+    void sync();
+    /// Tells readers that damage below `length` is no mere power cut. REQUIRES: that much was synced and kept.
+    void mark(std::uint64_t length) noexcept;
+
+    /// Whether a power cut could still lose something that was kept.
+    bool is_durable() const { return durable_size_ >= kept_size_; }
+    bool sync_has_failed() const { return sync_failed_; }
+    /// True in the child of a fork, which must not touch the file.
+    bool is_inherited() const { return fork_count() != fork_count_; }
+
+private:
+    void overflow(std::span<const char> bytes) override;
+    std::span<const char> buffered() const { return {filling_.data(), room_.data()}; }
+    void send_buffer();
+    void write_now(std::span<const char> more);
+    void open_buffer();
+    void start_writeback(std::uint64_t written);
+    void refuse_after_failed_sync() const;
+    template <class Steps> void sync_once(const Steps& steps);
+    void rename(const segment::SegmentName& name);
+    void write_mark();
+
+    std::string folder_;
+    segment::SegmentName name_;
+    bool helped_;
+    unsigned fork_count_ = fork_count();
+    BigVector<char> filling_;
+    BigVector<char> sending_;
+    posix::File file_;
+
+    std::uint64_t sent_size_ = 0; // Where the filling buffer starts.
+    std::uint64_t kept_size_ = 0;
+    std::uint64_t durable_size_ = 0;
+    bool touched_since_keep_ = false;
+    bool sync_failed_ = false;
+    bool published_ = false;
+
+    std::size_t next_mark_ = 0;
+    std::optional<std::uint64_t> unwritten_mark_;
+
+    std::uint64_t sending_offset_ = 0;
+    std::size_t sending_size_ = 0;
+    Task send_{[this] { file_.write_at(sending_offset_, {sending_.data(), sending_size_}); }};
+    std::uint64_t writeback_offset_ = 0;
+    std::uint64_t writeback_end_ = 0;
+    Task writeback_{[this] { file_.start_writeback(writeback_offset_, writeback_end_ - writeback_offset_); }};
+};
+
+} // namespace cairn::file
