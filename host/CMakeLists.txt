@@ -39,3 +39,7 @@ install(FILES cmake/cairn-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/cairn-config-
   DESTINATION ${CAIRN_PACKAGE_DIR})
 
 add_subdirectory(cli)
+
+if(CAIRN_BUILD_TESTS)
+  add_subdirectory(test)
+endif()
