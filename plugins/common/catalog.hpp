@@ -46,6 +46,13 @@ public:
         return index_.size();
     }
 
+    /// A hint that so many records are about to be added.
+    void reserve(std::size_t more) {
+        const std::lock_guard lock(mutex_);
+        make_room(places_, more);
+        index_.reserve(more);
+    }
+
     std::optional<Version> find(const Query& query, Limit limit) const {
         const std::lock_guard lock(mutex_);
         const auto entry = index_.find(query, limit);

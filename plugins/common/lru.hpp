@@ -31,6 +31,15 @@ public:
         return items_.front().value;
     }
 
+    void erase(const Key& key) {
+        const std::lock_guard lock(mutex_);
+        const auto place = places_.find(key);
+        if (place == places_.end()) return;
+        spent_ -= place->second->cost;
+        items_.erase(place->second);
+        places_.erase(place);
+    }
+
     void clear() {
         const std::lock_guard lock(mutex_);
         places_.clear();

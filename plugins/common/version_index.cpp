@@ -3,6 +3,7 @@
 #include <cairn/result.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <functional>
 #include <tuple>
 
@@ -17,11 +18,6 @@ std::uint32_t hash_of(std::string_view id) {
     return static_cast<std::uint32_t>(std::hash<std::string_view>{}(id));
 }
 
-/// Lets the next insertion succeed without allocating.
-template <class Item> void make_room(std::vector<Item>& items) {
-    if (items.size() == items.capacity()) items.reserve(std::max<std::size_t>(8, items.size() * 2));
-}
-
 } // namespace
 
 std::size_t VersionIndex::slot_of(std::string_view id, std::uint32_t hash) const {
@@ -33,12 +29,22 @@ std::size_t VersionIndex::slot_of(std::string_view id, std::uint32_t hash) const
 
 const VersionIndex::Id* VersionIndex::find_id(std::string_view id) const {
     if (slots_.empty()) return nullptr;
-    const std::uint32_t number = slots_[slot_of(id, hash_of(id))].id;
+    const std::uint32_t number = is_id(next_found_, id) ? next_found_ : slots_[slot_of(id, hash_of(id))].id;
+    next_found_ = number + 1;
     return number == none ? nullptr : &ids_[number];
 }
 
-void VersionIndex::grow_slots() {
-    std::vector<Slot> larger(std::max<std::size_t>(16, slots_.size() * 2));
+void VersionIndex::reserve(std::size_t more) {
+    make_room(links_, more);
+    // Later records mostly repeat the ids of the first.
+    if (!ids_.empty()) return;
+    ids_.reserve(more);
+    make_slots_for(more);
+}
+
+void VersionIndex::make_slots_for(std::size_t ids) {
+    if (ids * 2 <= slots_.size()) return;
+    std::vector<Slot> larger(std::bit_ceil(ids * 2));
     const std::size_t mask = larger.size() - 1;
     for (const Slot& slot : slots_) {
         if (slot.id == none) continue;
@@ -50,11 +56,10 @@ void VersionIndex::grow_slots() {
 }
 
 std::uint32_t VersionIndex::intern(std::string_view id) {
-    // Engines save their ids in the same order at every step, which spares the hash table's cache miss.
     const std::uint32_t expected = links_.empty() ? 0 : links_.back().id + 1;
-    if (expected < ids_.size() && ids_[expected].text() == id) return expected;
+    if (is_id(expected, id)) return expected;
 
-    if (ids_.size() * 2 >= slots_.size()) grow_slots();
+    make_slots_for(ids_.size() + 1);
     const std::uint32_t hash = hash_of(id);
     Slot& slot = slots_[slot_of(id, hash)];
     if (slot.id == none) {
@@ -139,11 +144,11 @@ void VersionIndex::add(std::string_view id_text, const kit::Moment& at, std::uin
     Id& id = ids_[number];
     if (id.history == none && id.count >= longest_walk) start_history(id);
     if (id.history != none) {
-        make_room(histories_[id.history].by_step);
-        make_room(histories_[id.history].by_time);
+        make_room(histories_[id.history].by_step, 1);
+        make_room(histories_[id.history].by_time, 1);
     }
-    make_room(links_);
-    make_room(runs_);
+    make_room(links_, 1);
+    make_room(runs_, 1);
 
     if (id.latest == none) id.latest = winner(id, latest_query, entry).value_or(none);
     const std::optional<Entry> same = last_write(id, at, entry);

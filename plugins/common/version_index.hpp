@@ -3,6 +3,7 @@
 
 #include <cairn/plugin/winner.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <memory_resource>
@@ -11,6 +12,11 @@
 #include <vector>
 
 namespace cairn::common {
+
+/// Lets so many insertions succeed without allocating.
+template <class Items> void make_room(Items& items, std::size_t more) {
+    if (items.size() + more > items.capacity()) items.reserve(std::max(items.size() + more, items.size() * 2));
+}
 
 /// Numbers records from 0 as they are added; the owner keeps their payloads under those numbers.
 /// It only grows, so a count of entries, the `limit` of a lookup, is a snapshot. One thread at a time may use it.
@@ -23,6 +29,8 @@ public:
     /// A record counts as written later than those of a lower `rank`, and than earlier entries of its own rank.
     /// After a failure the index is as it was.
     void add(std::string_view id, const kit::Moment& moment, std::uint32_t rank = 0);
+    /// A hint that so many records are about to be added.
+    void reserve(std::size_t more);
     /// Forgets the entries from `count` on.
     void truncate(Entry count) noexcept;
 
@@ -71,10 +79,14 @@ private:
     };
 
     const Run& run_of(Entry entry) const { return runs_[links_[entry].run]; }
+    /// Engines save and restore ids in the same order each time, so a guess spares the hash table's cache miss.
+    bool is_id(std::uint32_t guess, std::string_view id) const {
+        return guess < ids_.size() && ids_[guess].text() == id;
+    }
     std::size_t slot_of(std::string_view id, std::uint32_t hash) const;
     const Id* find_id(std::string_view id) const;
     std::uint32_t intern(std::string_view id);
-    void grow_slots();
+    void make_slots_for(std::size_t ids);
 
     bool beats(const Query& query, Entry a, Entry b) const;
     std::optional<Entry> winner(const Id& id, const Query& query, Entry limit) const;
@@ -89,6 +101,7 @@ private:
     std::vector<Link> links_;
     std::vector<Run> runs_;
     std::vector<History> histories_;
+    mutable std::uint32_t next_found_ = 0;
 };
 
 } // namespace cairn::common

@@ -1,4 +1,4 @@
-find_package(TileDB 2.25 CONFIG QUIET HINTS ${CAIRN_CONDA_PREFIX})
+find_package(TileDB 2.25 CONFIG QUIET GLOBAL HINTS ${CAIRN_CONDA_PREFIX})
 if(NOT TileDB_FOUND)
   message(NOTICE "The tiledb plugin is left out: it needs TileDB, which ./run gets from conda-forge (see docs/tiledb.md)")
   return()

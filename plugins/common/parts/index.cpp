@@ -10,7 +10,7 @@ bool DamagedPart::could_win(const Query& query, const std::optional<kit::Moment>
 }
 
 void Index::add(const Part& part) {
-    limits_.reserve(limits_.size() == limits_.capacity() ? 2 * limits_.size() : 0);
+    common::make_room(limits_, 1);
     const Result<Table> table = guarded([&] { return read_checked_table(storage_, part); });
     if (!table) {
         if (table.error().kind != BackendError::Kind::Corrupted) fail(Failure(table.error()));
@@ -19,6 +19,7 @@ void Index::add(const Part& part) {
         return;
     }
     const common::Columns& columns = table->columns;
+    catalog_.reserve(columns.size());
     limits_.push_back(catalog_.extend([&](const auto& add_row) {
         for (std::size_t row = 0; row < columns.size();) {
             const Rows& block = blocks_.emplace_back(block_from(part, columns, row, storage_.block_size()));
@@ -42,6 +43,16 @@ Index::Extent Index::load(std::span<const Part> parts) {
     return extent;
 }
 
+std::shared_ptr<const std::vector<char>> Index::read_block(const Rows& block) {
+    // A read in order will not come back, and reusing the memory costs far less than having the kernel find more.
+    const Rows* before = last_read_.exchange(&block);
+    if (before && before->part.key == block.part.key && before->first + before->count == block.first)
+        cache_.erase(before);
+    auto bytes = std::make_shared<std::vector<char>>(block.size);
+    storage_.read_payloads(block, *bytes);
+    return bytes;
+}
+
 void Index::read(const Version& version, RecordSink& sink) {
     const Place& place = version.place;
     const Rows& block = *place.block;
@@ -55,12 +66,8 @@ void Index::read(const Version& version, RecordSink& sink) {
         record.payload = room;
         check_payload(storage_, block.part, record, place.checksum);
     } else {
-        const auto read_block = [&] {
-            auto fresh = std::make_shared<std::vector<char>>(block.size);
-            storage_.read_payloads(block, *fresh);
-            return fresh;
-        };
-        const auto bytes = cache_.get(&block, read_block, block.size);
+        const auto fetch = [&] { return read_block(block); };
+        const auto bytes = cache_.get(&block, fetch, block.size);
         record.payload = std::span(*bytes).subspan(place.offset, place.size);
         check_payload(storage_, block.part, record, place.checksum);
         sink.begin(record);

@@ -53,6 +53,7 @@ public:
 
 private:
     void add(const Part& part);
+    std::shared_ptr<const std::vector<char>> read_block(const Rows& block);
 
     static constexpr std::uint64_t cached_bytes = std::uint64_t{64} << 20U;
 
@@ -63,6 +64,7 @@ private:
     std::vector<common::Catalog<Place>::Limit> limits_ = {0}; // After each count of parts.
     std::vector<DamagedPart> damaged_;
     std::deque<Rows> blocks_;
+    std::atomic<const Rows*> last_read_ = nullptr;
     common::Lru<const Rows*, const std::vector<char>> cache_{cached_bytes};
 };
 
