@@ -19,5 +19,5 @@ function(cairn_add_test name)
   set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endfunction()
 
-cairn_add_test(sdk id_predicates_test.cpp kit_test.cpp timestamp_test.cpp)
+cairn_add_test(sdk id_predicates_test.cpp kit_test.cpp participant_test.cpp schedule_test.cpp timestamp_test.cpp)
 target_compile_definitions(sdk-test PRIVATE CAIRN_PROJECT_VERSION="${PROJECT_VERSION}")
