@@ -3,6 +3,7 @@ find_package(Boost 1.81 CONFIG REQUIRED)
 add_library(cairn-host SHARED
   src/backend_config.cpp
   src/config.cpp
+  src/coordinator.cpp
   src/json.cpp
   src/loader.cpp
   src/log.cpp
@@ -10,7 +11,8 @@ add_library(cairn-host SHARED
   src/open.cpp
   src/paths.cpp
   src/quantity.cpp
-  src/setting.cpp)
+  src/setting.cpp
+  src/snapshot_config.cpp)
 add_library(cairn::host ALIAS cairn-host)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/cmake/host-exports.map)
 set_target_properties(cairn-host PROPERTIES

@@ -12,6 +12,8 @@
     COMMAND(copy) \
     COMMAND(diff) \
     COMMAND(verify) \
+    COMMAND(prune) \
+    COMMAND(bmi_check) \
     COMMAND(compact)
 // clang-format on
 

@@ -31,6 +31,10 @@ std::string count_of(std::uint64_t count, std::string_view noun);
 std::string format_version(const RecordView& record);
 /// A JSON string, with its quotes. A byte that is not UTF-8 becomes U+FFFD, and clears `exact`.
 std::string json_string(std::string_view bytes, bool* exact = nullptr);
+/// `,"name":value`
+template <class Integer> std::string json_field(const std::string& name, Integer value) {
+    return ",\"" + name + "\":" + std::to_string(value);
+}
 
 /// Counts records, and shows the count once the work proves long, if standard error is a terminal.
 class Progress {

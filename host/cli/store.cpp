@@ -29,6 +29,12 @@ void finalize(RecordBackend& backend) {
     fail(Failure(errors.back()));
 }
 
+void print_skipped_files(const MaintenanceReport& report) {
+    if (report.files_skipped == 0) return;
+    print_line("left " + count_of(report.files_skipped, "file") +
+               " whose writer may be alive; once none is, add --writers-stopped");
+}
+
 void warn_unless_persistent(const RecordBackend& backend) {
     if (backend.traits().capabilities.has(Capability::persistent)) return;
     warn(backend.traits().location + " is not persistent: what was written is gone when this command ends");

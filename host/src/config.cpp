@@ -1,5 +1,6 @@
 // A STORE as a Config: either a config file, or PLUGIN:PATH.
 #include "backend_config.hpp"
+#include "snapshot_config.hpp"
 
 #include <filesystem>
 
@@ -11,7 +12,7 @@ using host::Setting;
 
 Config read_config_file(const std::string& file, const LoadOptions& options) {
     const auto root = host::read_settings(file);
-    root->allow_keys({"backend", "plugin_paths", "$schema"});
+    root->allow_keys({"backend", "plugin_paths", "save", "restore", "$schema"});
 
     host::ConfigContext context{{fs::canonical(fs::absolute(file).parent_path()), options}};
     if (const Setting* folders = root->find("plugin_paths")) {
@@ -19,7 +20,10 @@ Config read_config_file(const std::string& file, const LoadOptions& options) {
             context.plugin_paths.push_back(host::resolve_path(*folder, CAIRN_OPTION_PATH, context.paths).text);
         }
     }
-    return {host::read_backend(root->require("backend"), context)};
+    Config config{host::read_backend(root->require("backend"), context)};
+    if (const Setting* save = root->find("save")) config.save = host::read_save(*save);
+    if (const Setting* restore = root->find("restore")) host::read_restore(*restore, context, config);
+    return config;
 }
 
 /// The PLUGIN of PLUGIN:PATH: a plain name, or a plugin's file. Empty if `store` does not have that form.

@@ -32,3 +32,5 @@ target_compile_definitions(host-test PRIVATE CAIRN_HAS_HDF5=$<TARGET_EXISTS:cair
 
 add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
 set_tests_properties(install PROPERTIES ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CXXFLAGS=${CMAKE_CXX_FLAGS}")
+
+add_subdirectory(snapshots)

@@ -1,5 +1,7 @@
 #include "../store.hpp"
 
+#include <cairn/coordinator.hpp>
+
 namespace cairn::cli {
 namespace {
 
@@ -36,11 +38,24 @@ std::string state_of(RecordBackend& backend) {
     return "exists, and opens for reading";
 }
 
+void check_restore_source(const BackendConfig& source) {
+    print_line("restore:");
+    print_backend(source, "  ");
+    const auto backend = open_backend(source, Access::read_only).value();
+    const bool absent = backend->supports(Extension::exists) && !backend->exists().value();
+    print_line(printable(backend->traits().location) + " " + (absent ? "does not exist" : state_of(*backend)));
+}
+
 Exit run_check(const Arguments& arguments) {
     const Config config = loaded(load_config(arguments.text("STORE")));
     print_backend(config.backend, "");
     const auto backend = open_backend(config.backend, Access::read_only).value();
     print_line(printable(backend->traits().location) + " " + state_of(*backend));
+    if (config.restore_backend) check_restore_source(*config.restore_backend);
+    if (config.save.keep) {
+        const auto supported = check_snapshot_support(*backend, {config.save});
+        if (!supported) throw UsageError(supported.error().message);
+    }
     return Exit::fine;
 }
 

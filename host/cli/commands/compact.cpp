@@ -15,10 +15,7 @@ Exit run_compact(const Arguments& arguments) {
         print_line("merged " + count_of(done.files_removed, "file") + " (" + format_size(done.bytes_removed) +
                    ") into " + std::to_string(done.files_added) + " (" + format_size(done.bytes_added) + ")");
     }
-    if (done.files_skipped > 0) {
-        print_line("left " + count_of(done.files_skipped, "file") +
-                   " whose writer may be alive; once none is, add --writers-stopped");
-    }
+    print_skipped_files(done);
     return Exit::fine;
 }
 

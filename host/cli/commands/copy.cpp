@@ -1,4 +1,5 @@
 #include "../inventory.hpp"
+#include "../snapshot_report.hpp"
 #include "../store.hpp"
 
 namespace cairn::cli {
@@ -87,9 +88,15 @@ Exit run_copy(const Arguments& arguments) {
 
     Copier copier(*target);
     Progress progress("copying");
-    const auto whole =
-        walk(*source, {}, Payloads::read, progress, [&](const StoredRecord& record) { copier.add(record); });
+    ManifestGate gate;
+    const auto whole = walk(*source, {}, Payloads::read, progress, [&](const StoredRecord& record) {
+        if (!gate.holds(record)) copier.add(record);
+    });
     if (whole || progress.records() > 0) copier.finish();
+    if (const std::vector<Record> manifests = gate.release(*source); !manifests.empty()) {
+        for (const Record& record : manifests) copier.add(record);
+        copier.finish();
+    }
     print_line(copier.summary());
     warn_unless_persistent(*target);
     whole.value();
@@ -104,6 +111,7 @@ Command copy_command() {
             R"(Adds the versions that TO lacks, with every field unchanged, so a second run adds nothing and an
 interrupted one can be repeated. Where TO has other bytes for the same version, those of FROM win.
 If FROM is damaged it copies what is whole, then exits with 4. If TO is damaged it copies nothing.
+Manifests go last, and those of a snapshot that has lost records are left out.
 
 Examples:
   cairn copy ngsr:'run/*.ngsr' file:checkpoints

@@ -1,3 +1,4 @@
+#include "../snapshot_report.hpp"
 #include "../store.hpp"
 
 #include <algorithm>
@@ -18,8 +19,11 @@ struct Timeline {
     std::map<std::int64_t, StepSummary> steps;
     std::uint64_t records = 0;
     std::uint64_t bytes = 0;
+    RecordTally tally;
+    Survey survey;
 
     void add(const StoredRecord& record) {
+        tally.add(record);
         StepSummary& step = steps[record.time_step];
         step.first_time = std::min(step.first_time, record.simulation_timestamp);
         step.last_time = std::max(step.last_time, record.simulation_timestamp);
@@ -40,17 +44,16 @@ struct Timeline {
 };
 
 void print_timeline_json(const std::string& location, const Timeline& timeline) {
-    const auto field = [](const char* name, auto value) { return ",\"" + (name + ("\":" + std::to_string(value))); };
-    print(R"({"location":)" + json_string(location) + field("records", timeline.records) +
-          field("bytes", timeline.bytes) + R"(,"steps":[)");
+    print(R"({"location":)" + json_string(location) + json_field("records", timeline.records) +
+          json_field("bytes", timeline.bytes) + R"(,"steps":[)");
     const char* separator = "";
     for (const auto& [number, step] : timeline.steps) {
-        print(separator + (R"({"step":)" + std::to_string(number)) + field("time", step.first_time) +
-              field("last_time", step.last_time) + field("ids", step.id_hashes.size()) +
-              field("records", step.records) + field("bytes", step.bytes) + "}");
+        print(separator + (R"({"step":)" + std::to_string(number)) + json_field("time", step.first_time) +
+              json_field("last_time", step.last_time) + json_field("ids", step.id_hashes.size()) +
+              json_field("records", step.records) + json_field("bytes", step.bytes) + "}");
         separator = ",";
     }
-    print_line("]}");
+    print_line(R"(],"snapshots":)" + snapshots_as_json(timeline.survey, timeline.tally) + "}");
 }
 
 void print_timeline(const std::string& location, const Timeline& timeline) {
@@ -63,6 +66,7 @@ void print_timeline(const std::string& location, const Timeline& timeline) {
                    format_timestamp(step.first_time) +
                    (step.last_time == step.first_time ? "" : " to " + format_timestamp(step.last_time)));
     }
+    print_snapshots(timeline.survey, timeline.tally);
 }
 
 Exit run_info(const Arguments& arguments) {
@@ -73,8 +77,10 @@ Exit run_info(const Arguments& arguments) {
         if (!record.id.starts_with(reserved_id_prefix)) timeline.add(record);
     });
     timeline.count_ids_once();
+    timeline.survey = survey_snapshots(*backend).value();
     (arguments.has("--json") ? print_timeline_json : print_timeline)(backend->traits().location, timeline);
     whole.value();
+    if (timeline.survey.damage) fail(Failure(*timeline.survey.damage));
     return Exit::fine;
 }
 
@@ -84,6 +90,7 @@ Command info_command() {
     return {"info",
             "Show a store's timeline",
             R"(Prints each step's time, ids and size. A step has more records than ids where a rerun saved it again.
+Then each snapshot: complete, incomplete (with the ranks that did not finish) or damaged.
 On a damaged store it counts what is whole, then exits with 4.
 
 Examples:

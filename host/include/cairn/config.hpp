@@ -5,6 +5,7 @@
 
 #include <cairn/abi.h>
 #include <cairn/host.hpp>
+#include <cairn/snapshot/options.hpp>
 
 #include <cstdint>
 #include <map>
@@ -70,6 +71,9 @@ struct BackendConfig {
 /// A checked STORE.
 struct Config {
     BackendConfig backend;
+    SaveOptions save = {};
+    RestoreOptions restore = {};
+    std::optional<BackendConfig> restore_backend = std::nullopt; ///< `open_coordinator` opens it into `restore`.
 };
 
 /// What the tokens in paths become. They are expanded on loading, so load in the process that will write.

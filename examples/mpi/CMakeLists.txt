@@ -1,0 +1,17 @@
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI COMPONENTS CXX)
+if(NOT MPI_CXX_FOUND)
+  if("$ENV{CI}" STREQUAL "true" AND CAIRN_BUILD_TESTS)
+    message(FATAL_ERROR "The test mpi needs Open MPI, and CI may skip nothing")
+  endif()
+  message(STATUS "The MPI example and its test are left out: they need MPI")
+  return()
+endif()
+
+add_executable(cairn-mpi-forecast forecast.cpp)
+target_link_libraries(cairn-mpi-forecast PRIVATE cairn::host MPI::MPI_CXX)
+
+if(CAIRN_BUILD_TESTS)
+  cairn_add_test(mpi test/mpi_test.cpp)
+  add_dependencies(mpi-test cairn-mpi-forecast)
+endif()

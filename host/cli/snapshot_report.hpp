@@ -1,0 +1,34 @@
+// The snapshots of a store that a command has walked through.
+#pragma once
+
+#include <cairn/snapshot/survey.hpp>
+
+#include <string>
+
+namespace cairn::cli {
+
+/// "complete", "incomplete" where ranks did not finish, or "damaged" where something that was saved is gone.
+std::string_view state_of(const Snapshot& snapshot, const RecordTally& tally);
+
+/// "missing rank 3", "2 records lost", or nothing.
+std::string shortfall_of(const Snapshot& snapshot, const RecordTally& tally);
+
+void print_snapshots(const Survey& survey, const RecordTally& tally);
+/// A JSON array.
+std::string snapshots_as_json(const Survey& survey, const RecordTally& tally);
+
+/// Holds back a copy's manifests until the records that they vouch for are durable in the target.
+class ManifestGate {
+public:
+    /// True if `record` has to wait. Show it every record that is copied.
+    bool holds(const RecordView& record);
+
+    /// The manifests that tell the truth, in the order to write them. Warns of each snapshot that is left out.
+    std::vector<Record> release(RecordBackend& source);
+
+private:
+    RecordTally tally_;
+    std::vector<Record> held_;
+};
+
+} // namespace cairn::cli

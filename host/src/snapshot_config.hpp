@@ -1,0 +1,13 @@
+// The `save` and `restore` sections of a config.
+#pragma once
+
+#include "backend_config.hpp"
+
+namespace cairn::host {
+
+SaveOptions read_save(const Setting& save);
+
+/// REQUIRES: `config.backend` has been read.
+void read_restore(const Setting& restore, const ConfigContext& context, Config& config);
+
+} // namespace cairn::host
