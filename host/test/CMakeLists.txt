@@ -34,3 +34,7 @@ add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${CMAK
 set_tests_properties(install PROPERTIES ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CXXFLAGS=${CMAKE_CXX_FLAGS}")
 
 add_subdirectory(snapshots)
+
+cairn_add_test(call-patterns call_patterns_test.cpp)
+target_link_libraries(call-patterns-test PRIVATE cairn::host)
+add_dependencies(call-patterns-test cairn-ngsr)
