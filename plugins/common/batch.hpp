@@ -21,7 +21,7 @@ struct Columns {
     std::vector<std::uint64_t> id_offsets = {0};
     std::vector<std::uint64_t> payload_offsets = {0};
     std::vector<char> ids;
-    std::vector<char> payloads;
+    BigVector<char> payloads;
 
     std::size_t size() const { return steps.size(); }
     std::uint64_t bytes() const { return ids.size() + payloads.size() + size() * 5 * sizeof(std::int64_t); }

@@ -28,16 +28,24 @@ public:
         Place place;
     };
 
-    /// Calls `fill(add)`, which calls `add(id, moment, place)` for each record, in write order.
+    struct Adder {
+        Catalog& catalog;
+        std::uint32_t rank;
+
+        void operator()(std::string_view id, const kit::Moment& moment, Place place) const {
+            catalog.places_.push_back(std::move(place));
+            catalog.index_.add(id, moment, rank);
+        }
+        void expect(std::string_view id) const { catalog.index_.expect(id); }
+    };
+
+    /// Calls `fill(Adder)`, which adds records in write order.
     /// If it fails, nothing is added. VersionIndex::add explains `rank`.
     template <class Fill> Limit extend(const Fill& fill, std::uint32_t rank = 0) {
         const std::lock_guard lock(mutex_);
         const Limit before = index_.size();
         try {
-            fill([&](std::string_view id, const kit::Moment& moment, Place place) {
-                places_.push_back(std::move(place));
-                index_.add(id, moment, rank);
-            });
+            fill(Adder{*this, rank});
         } catch (...) {
             index_.truncate(before);
             places_.resize(before);
@@ -78,7 +86,7 @@ private:
 
     mutable std::mutex mutex_;
     VersionIndex index_;
-    std::vector<Place> places_;
+    BigVector<Place> places_;
 };
 
 } // namespace cairn::common

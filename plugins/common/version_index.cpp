@@ -42,9 +42,13 @@ void VersionIndex::reserve(std::size_t more) {
     make_slots_for(more);
 }
 
+void VersionIndex::expect(std::string_view id) const {
+    if (!guesses_hold_ && !slots_.empty()) __builtin_prefetch(&slots_[hash_of(id) & (slots_.size() - 1)]);
+}
+
 void VersionIndex::make_slots_for(std::size_t ids) {
     if (ids * 2 <= slots_.size()) return;
-    std::vector<Slot> larger(std::bit_ceil(ids * 2));
+    BigVector<Slot> larger(std::bit_ceil(ids * 2));
     const std::size_t mask = larger.size() - 1;
     for (const Slot& slot : slots_) {
         if (slot.id == none) continue;
@@ -55,17 +59,30 @@ void VersionIndex::make_slots_for(std::size_t ids) {
     slots_ = std::move(larger);
 }
 
+const char* VersionIndex::keep(std::string_view id) {
+    if (id_bytes_.empty() || id_bytes_.back().size() + id.size() > id_bytes_.back().capacity()) {
+        constexpr std::size_t most_doublings = 14;
+        BigVector<char> chunk;
+        chunk.reserve(std::max(id.size(), std::size_t{1024} << std::min(id_bytes_.size(), most_doublings)));
+        id_bytes_.push_back(std::move(chunk));
+    }
+    BigVector<char>& chunk = id_bytes_.back();
+    chunk.resize(chunk.size() + id.size());
+    char* const kept = chunk.data() + (chunk.size() - id.size());
+    id.copy(kept, id.size());
+    return kept;
+}
+
 std::uint32_t VersionIndex::intern(std::string_view id) {
     const std::uint32_t expected = links_.empty() ? 0 : links_.back().id + 1;
-    if (is_id(expected, id)) return expected;
+    guesses_hold_ = is_id(expected, id);
+    if (guesses_hold_) return expected;
 
     make_slots_for(ids_.size() + 1);
     const std::uint32_t hash = hash_of(id);
     Slot& slot = slots_[slot_of(id, hash)];
     if (slot.id == none) {
-        auto* bytes = static_cast<char*>(id_bytes_.allocate(std::max<std::size_t>(id.size(), 1), 1));
-        id.copy(bytes, id.size());
-        ids_.push_back({bytes, static_cast<std::uint32_t>(id.size())});
+        ids_.push_back({keep(id), static_cast<std::uint32_t>(id.size())});
         slot = {hash, static_cast<std::uint32_t>(ids_.size() - 1)};
     }
     return slot.id;

@@ -1,12 +1,13 @@
 // Finds the winning record among many, in memory.
 #pragma once
 
+#include "common/big_vector.hpp"
+
 #include <cairn/plugin/winner.hpp>
 
 #include <algorithm>
 #include <cstdint>
 #include <limits>
-#include <memory_resource>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -31,6 +32,8 @@ public:
     void add(std::string_view id, const kit::Moment& moment, std::uint32_t rank = 0);
     /// A hint that so many records are about to be added.
     void reserve(std::size_t more);
+    /// A hint that this id is about to be added. It starts the fetch from memory that `add` would wait for.
+    void expect(std::string_view id) const;
     /// Forgets the entries from `count` on.
     void truncate(Entry count) noexcept;
 
@@ -85,6 +88,7 @@ private:
     }
     std::size_t slot_of(std::string_view id, std::uint32_t hash) const;
     const Id* find_id(std::string_view id) const;
+    const char* keep(std::string_view id);
     std::uint32_t intern(std::string_view id);
     void make_slots_for(std::size_t ids);
 
@@ -95,13 +99,14 @@ private:
     void start_history(Id& id);
     void insert(History& history, Entry entry) const;
 
-    std::pmr::monotonic_buffer_resource id_bytes_;
-    std::vector<Id> ids_;
-    std::vector<Slot> slots_;
-    std::vector<Link> links_;
+    std::vector<BigVector<char>> id_bytes_; // None grows past its first capacity, so ids stay put.
+    BigVector<Id> ids_;
+    BigVector<Slot> slots_;
+    BigVector<Link> links_;
     std::vector<Run> runs_;
     std::vector<History> histories_;
     mutable std::uint32_t next_found_ = 0;
+    bool guesses_hold_ = false;
 };
 
 } // namespace cairn::common

@@ -23,6 +23,18 @@ public:
     std::uint64_t whole_end() const { return next_; }
     const std::optional<Flaw>& flaw() const { return flaw_; }
 
+    /// Calls `take(id)` once for each later record that has already been read in. They are unchecked: only for hints.
+    template <class Take> void look_ahead(const Take& take) {
+        const std::uint64_t window_end = window_start_ + window_.size();
+        for (ahead_ = std::max(ahead_, next_); ahead_ + header_size <= window_end;) {
+            const char* bytes = &window_[ahead_ - window_start_];
+            const Header header = Header::decode(bytes);
+            if (header.payload_size > max_payload || ahead_ + header.record_size() > window_end) return;
+            take(std::string_view(bytes + header_size, header.id_size));
+            ahead_ += header.record_size();
+        }
+    }
+
     /// Calls `take(bytes)` with each piece of a range of the file.
     template <class Take> void read(std::uint64_t from, std::uint64_t to, const Take& take) {
         while (from < to) {
@@ -44,6 +56,7 @@ private:
     std::uint64_t offset_ = 0;
     std::uint64_t next_;
     std::uint64_t end_;
+    std::uint64_t ahead_ = 0;
     StoredRecord record_;
     std::optional<Flaw> flaw_;
     std::vector<char> window_;

@@ -90,6 +90,7 @@ bool Survey::catch_up(std::size_t number) {
     limit_ = contents_->catalog.extend(
         [&](const auto& add) {
             while (scanner.next()) {
+                scanner.look_ahead([&](std::string_view id) { add.expect(id); });
                 const StoredRecord& record = scanner.record();
                 add(record.id, kit::moment_of(record),
                     Place{scanner.offset(), static_cast<std::uint32_t>(record.payload_size), rank});

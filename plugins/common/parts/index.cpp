@@ -18,6 +18,7 @@ void Index::add(const Part& part) {
         limits_.push_back(limits_.back());
         return;
     }
+    constexpr std::size_t look_ahead = 8;
     const common::Columns& columns = table->columns;
     catalog_.reserve(columns.size());
     limits_.push_back(catalog_.extend([&](const auto& add_row) {
@@ -25,6 +26,7 @@ void Index::add(const Part& part) {
             const Rows& block = blocks_.emplace_back(block_from(part, columns, row, storage_.block_size()));
             for (; row < block.first + block.count; ++row) {
                 const auto offset = static_cast<std::uint32_t>(columns.payload_offsets[row] - block.offset);
+                if (row + look_ahead < columns.size()) add_row.expect(columns.id(row + look_ahead));
                 add_row(columns.id(row), columns.moment(row),
                         Place{&block, columns.payload_size(row), offset, payload_half(table->checksums[row])});
             }

@@ -1,10 +1,10 @@
 #include "common/parts/table.hpp"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+#include "common/checksum.hpp"
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <random>
 
 namespace cairn::parts {
@@ -13,14 +13,15 @@ namespace {
 
 constexpr unsigned half = 32;
 
-std::uint32_t digest(const void* bytes, std::size_t size, std::uint64_t seed = 0) {
-    return static_cast<std::uint32_t>(XXH3_64bits_withSeed(bytes, size, seed));
+std::uint32_t digest(std::span<const char> bytes) {
+    return static_cast<std::uint32_t>(checksum(bytes));
 }
 
 std::uint32_t fields_digest(const common::Columns& columns, std::size_t row) {
     const std::array fields{columns.steps[row], columns.times[row], columns.epochs[row],
                             static_cast<std::int64_t>(columns.payload_size(row))};
-    return digest(columns.id(row).data(), columns.id(row).size(), digest(fields.data(), sizeof fields));
+    const auto bytes = std::bit_cast<std::array<char, sizeof fields>>(fields);
+    return static_cast<std::uint32_t>(seeded_checksum(columns.id(row), digest(bytes)));
 }
 
 bool is_consistent(const Table& table) {
@@ -53,7 +54,7 @@ Table read_checked_table(Storage& storage, const Part& part) {
 }
 
 void check_payload(const Storage& storage, const Part& part, const RecordView& record, std::uint32_t expected) {
-    if (digest(record.payload.data(), record.payload.size()) == expected) return;
+    if (digest(record.payload) == expected) return;
     fail(corrupted("read " + storage.describe(part) + ": the payload of " + quote(record.id) + " at step " +
                    std::to_string(record.time_step) + " fails its checksum"));
 }
@@ -73,8 +74,7 @@ void Draft::append(const common::Columns& columns, std::size_t rows) {
     std::vector<std::uint64_t> checksums(rows);
     for (std::size_t row = 0; row < rows; ++row) {
         const RecordView record = columns.record(row);
-        checksums[row] =
-            std::uint64_t{fields_digest(columns, row)} << half | digest(record.payload.data(), record.payload.size());
+        checksums[row] = std::uint64_t{fields_digest(columns, row)} << half | digest(record.payload);
         part_.first_step = std::min(part_.first_step, record.time_step);
         part_.last_step = std::max(part_.last_step, record.time_step);
     }
