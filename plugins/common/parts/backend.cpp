@@ -100,10 +100,16 @@ std::vector<Part> Backend::parts_now() {
     return std::move(*parts);
 }
 
+std::vector<Part> Backend::published_parts() {
+    std::vector<Part> parts = parts_now();
+    std::erase_if(parts, [&](const Part& part) { return part.key == unpublished_; });
+    return parts;
+}
+
 Backend::Snapshot Backend::snapshot() {
     const std::lock_guard lock(mutex_);
     if (stale_) {
-        std::vector<Part> parts = parts_now();
+        std::vector<Part> parts = published_parts();
         if (!listing_ || listing_->parts() != parts) {
             listing_ = std::make_shared<Listing>(*storage_, std::move(parts), listing_.get());
         }
@@ -130,8 +136,10 @@ void Backend::commit_event(Durability durability) {
 void Backend::append(const common::Batch& batch) {
     if (!draft_) {
         const auto now = std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
-        draft_.emplace(*storage_,
-                       new_key(std::max<std::uint64_t>(std::max<std::int64_t>(now, 0), highest_sequence_ + 1)));
+        const Key key = new_key(std::max<std::uint64_t>(std::max<std::int64_t>(now, 0), highest_sequence_ + 1));
+        draft_.emplace(*storage_, key);
+        const std::lock_guard lock(mutex_);
+        unpublished_ = key;
     }
     draft_.value().append(batch.columns(), batch.size());
 }
@@ -144,10 +152,10 @@ void Backend::publish() {
     const std::lock_guard lock(mutex_);
     note_sequence(part.key.sequence);
     pending_ = {};
+    unpublished_.reset();
     if (std::exchange(stale_, true)) return;
     std::vector<Part> parts = listing_->parts();
-    const auto place = std::ranges::lower_bound(parts, part.key, {}, &Part::key);
-    if (place == parts.end() || place->key != part.key) parts.insert(place, part);
+    parts.insert(std::ranges::lower_bound(parts, part.key, {}, &Part::key), part);
     listing_ = std::make_shared<Listing>(*storage_, std::move(parts), listing_.get());
     stale_ = false;
 }
@@ -170,7 +178,7 @@ Result<void> Backend::refresh() {
 Result<void> Backend::verify(const RecordVisitor& on_record, const DamageVisitor& on_damage) {
     // A listing of its own, so that nothing comes from a cache.
     std::unique_lock lock(mutex_);
-    Snapshot fresh(*this, std::make_shared<Listing>(*storage_, parts_now(), nullptr), pending_);
+    Snapshot fresh(*this, std::make_shared<Listing>(*storage_, published_parts(), nullptr), pending_);
     lock.unlock();
     const auto without_payload = [&](StoredRecord record) {
         record.payload = {};

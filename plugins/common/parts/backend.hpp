@@ -38,6 +38,8 @@ private:
     Snapshot snapshot();
     std::optional<std::vector<Part>> list_in_order();
     std::vector<Part> parts_now();
+    /// REQUIRES: the mutex is held.
+    std::vector<Part> published_parts();
     void note_sequence(std::uint64_t sequence);
     template <class Change> MaintenanceReport maintain(const char* operation, const Change& change);
 
@@ -50,6 +52,7 @@ private:
     std::mutex mutex_; // Guards what a new Reader sees.
     std::shared_ptr<Listing> listing_;
     common::Batch pending_;
+    std::optional<Key> unpublished_; // A listing may find it before its commit has succeeded.
     bool stale_ = true;
 };
 

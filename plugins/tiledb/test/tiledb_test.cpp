@@ -104,6 +104,13 @@ TEST_CASE_FIXTURE(PartsStore, "settings reach TileDB") {
     check_error(guarded([&] { open(R"("settings": {"sm.check_coord_dups": "perhaps"})"); }), Kind::IOError, "bool");
 }
 
+TEST_CASE("a cloud URI is refused unless the config allows instance credentials") {
+    const TempFolder folder;
+    write_file(folder / "config.json", R"({"backend": {"plugin": "tiledb", "options": {
+        "path": "azure://box/run", "settings": {"vfs.azure.blob_endpoint": "http://127.0.0.1:9"}}}})");
+    check_error(open_backend(folder / "config.json"), Kind::IOError, "instance_credentials");
+}
+
 TEST_CASE("an array may be at a URI") {
     const Store store = open_store("tiledb:mem://checkpoints");
     CHECK_FALSE(store->exists().value());
