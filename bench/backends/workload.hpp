@@ -52,7 +52,7 @@ public:
     const std::string& path() const { return path_; }
     void clear() const { std::filesystem::remove_all(path_); }
     std::shared_ptr<RecordBackend> open(const std::string& plugin) const {
-        return open_backend(plugin == "memory" ? "memory:" : plugin + ':' + path_).value();
+        return open_backend(plugin + ':' + path_).value();
     }
 
 private:
@@ -92,16 +92,6 @@ inline void save(RecordBackend& backend, const Workload& workload, Grain grain) 
 inline void require_equal(const Record& found, const RecordView& saved) {
     const std::string_view payload(found.payload.data(), found.payload.size());
     if (payload != std::string_view(saved.payload.data(), saved.payload.size())) fail(corrupted("a payload differs"));
-}
-
-/// Fetches and compares each id's latest record, with a Reader for each or one for all.
-inline void restore(RecordBackend& backend, const Workload& workload, Grain grain) {
-    std::unique_ptr<Reader> reader;
-    for (std::size_t id = 0; id < workload.ids.size(); ++id) {
-        if (grain == Grain::each_record) reader = backend.reader(exact_id(workload.ids[id])).value();
-        else if (!reader) reader = backend.reader().value();
-        require_equal(reader->find_latest(workload.ids[id]).value(), workload.record(id, workload.steps - 1));
-    }
 }
 
 /// Runs a benchmark, and gives the program's exit code.

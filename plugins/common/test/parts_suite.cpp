@@ -109,6 +109,14 @@ TEST_CASE_FIXTURE(PartsStore, "a changed payload costs only its own record") {
     check_error(find(store, {"a"}), Kind::Corrupted);
 }
 
+TEST_CASE_FIXTURE(PartsStore, "the demo restarts exactly on the sample config") {
+    write_file(folder / "sample.json", read_file(CAIRN_SOURCE_DIR "/configs/" + plugin_name() + ".json"));
+    const Finished demo = run_program({DEMO, folder / "sample.json"});
+    INFO(demo.out, demo.err);
+    CHECK(demo.status == 0);
+    CHECK(mentions(demo.out, "identical"));
+}
+
 TEST_CASE_FIXTURE(PartsStore, "a writer killed at random moments loses no strict commit, and needs no repair") {
     constexpr std::size_t ids = 30;
     void* shared = ::mmap(nullptr, sizeof(std::int64_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
