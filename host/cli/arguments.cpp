@@ -1,26 +1,10 @@
 #include "command.hpp"
 
-#include <cairn/timestamp.hpp>
+#include "../src/typed_time.hpp"
 
 #include <charconv>
 
 namespace cairn::cli {
-namespace {
-
-/// The time that `digits` spell as YYYYMMDD, with or without hours, minutes and seconds.
-std::optional<std::int64_t> as_compact_date(std::string_view digits) {
-    constexpr std::string_view separators = "--T::";
-    if (digits.size() < 8 || digits.size() > 14 || digits.size() % 2 != 0) return std::nullopt;
-    if (digits.find_first_not_of("0123456789") != std::string_view::npos) return std::nullopt;
-    std::string date(digits.substr(0, 4));
-    for (std::size_t at = 4; at < digits.size(); at += 2) {
-        date.append(1, separators[at / 2 - 2]).append(digits.substr(at, 2));
-    }
-    const auto parsed = parse_timestamp(date);
-    return parsed ? std::optional(*parsed) : std::nullopt;
-}
-
-} // namespace
 
 const std::vector<std::string>& Arguments::all(std::string_view name) const {
     const auto found = values_.find(name);
@@ -48,11 +32,9 @@ std::optional<std::int64_t> Arguments::epoch(std::string_view name) const {
 
 std::optional<std::int64_t> Arguments::time(std::string_view name) const {
     const auto seconds = epoch(name);
-    if (!seconds || text(name).find_first_of("@-/") != std::string::npos) return seconds;
-    const std::string digits = std::to_string(*seconds);
-    if (const auto date = as_compact_date(digits)) {
-        throw UsageError(std::string(name) + ": " + digits + " reads both as a date and as seconds; write " +
-                         format_timestamp(*date) + " for the date, or @" + digits + " for seconds since 1970");
+    if (!seconds) return seconds;
+    if (const auto clear = host::check_unambiguous(text(name), *seconds); !clear) {
+        throw UsageError(std::string(name) + ": " + clear.error().message);
     }
     return seconds;
 }

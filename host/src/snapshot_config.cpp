@@ -1,5 +1,7 @@
 #include "snapshot_config.hpp"
 
+#include "typed_time.hpp"
+
 #include <algorithm>
 
 namespace cairn::host {
@@ -79,6 +81,9 @@ void read_at(const Setting& at, RestoreOptions& options) {
     const bool by_step = wanted.key() == "step";
     options.at = by_step ? RestoreOptions::At::step : RestoreOptions::At::time;
     options.value = by_step ? wanted.integer() : wanted.take(parse_timestamp(wanted.scalar()));
+    if (by_step) return;
+    if (const auto clear = check_unambiguous(wanted.scalar(), options.value); !clear)
+        wanted.refuse(clear.error().message);
 }
 
 bool moves_at_midnight(const BackendConfig& backend) {

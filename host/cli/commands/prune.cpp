@@ -20,7 +20,7 @@ RetentionPolicy read_policy(const Arguments& arguments, const Config& config) {
     return policy;
 }
 
-void print_snapshots(const char* verb, const std::vector<Snapshot>& snapshots) {
+void print_decisions(const char* verb, const std::vector<Snapshot>& snapshots) {
     for (const Snapshot& snapshot : snapshots) {
         print_line(pad_right(verb, 13) + "step " + pad_right(std::to_string(snapshot.step), 9) +
                    format_timestamp(snapshot.time) + "  epoch " + std::to_string(snapshot.epoch) +
@@ -40,8 +40,8 @@ Exit run_prune(const Arguments& arguments) {
     const PruneReport report = prune(*backend, policy, {dry_run, writers}).value();
     finalize(*backend);
 
-    print_snapshots("keep", report.kept);
-    print_snapshots(dry_run ? "would remove" : "remove", report.removed);
+    print_decisions("keep", report.kept);
+    print_decisions(dry_run ? "would remove" : "remove", report.removed);
     const std::uint64_t freed =
         report.freed.bytes_removed - std::min(report.freed.bytes_removed, report.freed.bytes_added);
     print_line("kept " + std::to_string(report.kept.size()) + (dry_run ? ", would remove " : ", removed ") +

@@ -15,4 +15,4 @@ target_compile_definitions(snapshots-test PRIVATE
   SQLITE_PLUGIN="$<TARGET_FILE:cairn-sqlite>"
   FAULTY_MODEL="$<TARGET_FILE:faulty-model>"
   BUCKET_MODEL="$<TARGET_FILE:bucket>")
-add_dependencies(snapshots-test faulty-model bucket cairn-cli cairn-demo)
+add_dependencies(snapshots-test faulty-model bucket cairn-cli cairn-demo cairn-file cairn-memory cairn-ngsr cairn-sqlite)

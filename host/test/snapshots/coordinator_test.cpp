@@ -37,6 +37,7 @@ TEST_CASE("mistakes in save and restore are refused with their place") {
     refused(R"("save": {"schedule": {"every": "1h", "every_steps": 2}})", "exactly one");
     refused(R"("restore": {"at": 120})", R"({"step": 120})");
     refused(R"("restore": {"at": {"time": "2015-02-30"}})", "no day 30");
+    refused(R"("restore": {"at": {"time": "2015120106"}})", "2015-12-01T06:00:00Z for the date, or @2015120106");
 }
 
 TEST_CASE("a snapshot restores on any number of ranks, by step or by time") {

@@ -32,7 +32,7 @@ public:
     }
 
     void run_once(std::int64_t run) {
-        const Steps steps = site_.complete_steps();
+        const Steps steps = steps_to_name();
         const bool rewinds = pick(0, 3) == 0;
         const std::int64_t from = rewinds ? steps.at(pick(0, static_cast<int>(steps.size()) - 1)) : latest_[0].step;
         const std::string keep =
@@ -50,12 +50,14 @@ public:
         ending.result.value();
         kills += ending.killed ? 1 : 0;
         if (prunes_ && pick(0, 2) == 0) prune_and_perhaps_die();
-        check_latest(run, *acknowledged, from);
+        const bool may_drop = ending.killed && durability == "relaxed" &&
+                              !site_.open()->traits().capabilities.has(Capability::relaxed_survives_kill);
+        check_latest(run, may_drop ? 0 : acknowledged->load(), from, std::max(acknowledged->load(), from) + 1);
     }
 
     /// What retention has kept must be whole, and must be what an unbroken run would have had.
     void check_every_snapshot() {
-        for (const std::int64_t step : site_.complete_steps()) {
+        for (const std::int64_t step : steps_to_name()) {
             const Ending restored = site_.restore(pick(1, 3), R"({"at": {"step": )" + std::to_string(step) + "}}");
             CHECK(restored.restored_step() == step);
             check_values(restored);
@@ -66,6 +68,21 @@ public:
 
 private:
     int pick(int lowest, int highest) { return lowest + static_cast<int>(random_() % (highest - lowest + 1U)); }
+
+    /// A half-pruned snapshot looks like one that lost a file, so naming its step is an error. It must not give way to
+    /// an older run's, which the same prune was about to remove.
+    Steps steps_to_name() const {
+        std::map<std::int64_t, bool> restorable;
+        const Survey survey = survey_snapshots(*site_.open()).value();
+        for (const Snapshot& snapshot : survey.snapshots) {
+            if (snapshot.complete() || snapshot.confirmed) restorable[snapshot.step] = snapshot.complete();
+        }
+        Steps steps;
+        for (const auto& [step, whole] : restorable) {
+            if (whole) steps.push_back(step);
+        }
+        return steps;
+    }
 
     void plan_kill(Job& job, std::int64_t from) {
         const int victim = pick(0, 1) == 0 ? 0 : pick(0, job.ranks - 1);
@@ -96,15 +113,17 @@ private:
         CHECK((status == 0 || status == 128 + SIGALRM));
     }
 
-    void check_latest(std::int64_t run, std::int64_t acknowledged, std::int64_t from) {
+    /// `promised` is the last step that this run was told is safe, or 0. It began after `from`, and never passed
+    /// `reached`.
+    void check_latest(std::int64_t run, std::int64_t promised, std::int64_t from, std::int64_t reached) {
         const Ending restored = site_.restore(pick(1, 5));
         const std::int64_t step = restored.restored_step();
         if (restored.cells[0].run == run) {
-            const std::int64_t known = std::max(acknowledged, from);
             CHECK(step > from);
-            CHECK((step == known || step == known + 1));
+            CHECK(step >= promised);
+            CHECK(step <= reached);
         } else {
-            CHECK(acknowledged == 0);
+            CHECK(promised == 0);
             CHECK(restored.cells == latest_);
         }
         check_values(restored);
@@ -125,17 +144,27 @@ private:
     std::vector<Cell> latest_;
 };
 
-TEST_CASE("random kills, rewinds, rank counts and pruning never mix or lose a snapshot") {
+void check_histories(const Site& site, int usual_rounds) {
     const int seed = from_environment("CAIRN_TEST_SEED", 1);
-    const int rounds = from_environment("CAIRN_TEST_ROUNDS", 80);
-    for (const Site& site : {Site(), Site("ngsr", ngsr_files)}) {
-        History history(site, static_cast<unsigned>(seed));
-        for (int round = 1; round <= rounds; ++round) {
-            INFO("seed ", seed, ", round ", round, " of ", read_file(site.config()));
-            history.run_once(round + 1);
-            if (round % 20 == 0) history.check_every_snapshot();
-        }
-        CHECK(history.kills >= rounds / 8);
+    const int rounds = from_environment("CAIRN_TEST_ROUNDS", usual_rounds);
+    History history(site, static_cast<unsigned>(seed));
+    for (int round = 1; round <= rounds; ++round) {
+        INFO("seed ", seed, ", round ", round);
+        history.run_once(round + 1);
+        if (round % 20 == 0) history.check_every_snapshot();
+    }
+    CHECK(history.kills >= rounds / 8);
+}
+
+TEST_CASE("random kills, rewinds, rank counts and pruning never mix or lose a snapshot") {
+    SUBCASE("file") {
+        check_histories(Site(), 120);
+    }
+    SUBCASE("ngsr") {
+        check_histories(Site("ngsr", ngsr_files), 60);
+    }
+    SUBCASE("sqlite") {
+        check_histories(Site(SQLITE_PLUGIN, "store.db"), 20);
     }
 }
 

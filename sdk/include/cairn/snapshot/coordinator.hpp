@@ -58,7 +58,7 @@ public:
         : backend_(std::move(backend)), options_(std::move(options)), ranks_(std::move(ranks)) {}
 
     /// The id names the state whichever rank holds it, so it must be unique over all ranks.
-    /// A failure also fails every later collective call, so that no rank is left waiting.
+    /// A failure also fails every later save and restore, on all ranks, so it need not be checked here.
     Result<void> add(std::string id, Participant participant) {
         auto result = guarded([&] {
             const auto refuse = [&](const char* why) {
