@@ -10,3 +10,6 @@ cairn_add_bench(race race/cairn.cpp race/main.cpp race/peers.cpp)
 target_link_libraries(bench-race PRIVATE lmdb rocksdb sqlite3)
 
 add_subdirectory(backends)
+
+cairn_add_bench(snapshots snapshots.cpp)
+target_link_libraries(bench-snapshots PRIVATE cairn-process-group)
