@@ -112,8 +112,9 @@ std::string read_text(const std::string& file) {
     };
     const std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream(std::fopen(file.c_str(), "rbe"), std::fclose);
     if (!stream) refuse(std::generic_category().message(errno));
-    std::string text(largest_file + 1, '\0');
-    text.resize(std::fread(text.data(), 1, text.size(), stream.get()));
+    // Left unset, since touching all of it would take longer than the rest of opening a store.
+    const auto buffer = std::make_unique_for_overwrite<char[]>(largest_file + 1);
+    std::string text(buffer.get(), std::fread(buffer.get(), 1, largest_file + 1, stream.get()));
     if (std::ferror(stream.get()) != 0) refuse(std::generic_category().message(errno));
     if (text.find('\0') != std::string::npos)
         refuse("it is not UTF-8 text; a store's own file is named as PLUGIN:PATH");

@@ -156,6 +156,10 @@ void File::start_reading(std::uint64_t offset, std::uint64_t size) const {
     }
 }
 
+void File::expect_long_reads() const {
+    ::posix_fadvise(descriptor_, 0, 0, POSIX_FADV_SEQUENTIAL);
+}
+
 std::optional<std::vector<std::string>> list_folder(const std::string& path) {
     const std::unique_ptr<DIR, int (*)(DIR*)> folder(::opendir(path.c_str()), ::closedir);
     if (!folder && errno == ENOENT) {

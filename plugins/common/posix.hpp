@@ -44,6 +44,7 @@ public:
     // Hints, which cannot fail.
     void start_writeback(std::uint64_t offset, std::uint64_t size) const;
     void start_reading(std::uint64_t offset, std::uint64_t size) const;
+    void expect_long_reads() const;
 
 private:
     File(std::string path, int descriptor);

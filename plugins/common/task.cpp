@@ -20,10 +20,22 @@ using namespace std::chrono_literals;
 constexpr auto spin_time = 150us;
 constexpr auto idle_lifetime = 1s;
 
+/// Leaves the core to its other hardware thread for a moment.
+void relax() {
+    for (int i = 0; i < 8; ++i) {
+#if defined(__x86_64__)
+        __builtin_ia32_pause();
+#elif defined(__aarch64__)
+        asm volatile("yield");
+#endif
+    }
+}
+
 template <class Condition> bool spin_until(const Condition& holds) {
     const auto deadline = std::chrono::steady_clock::now() + spin_time;
     while (!holds()) {
         if (std::chrono::steady_clock::now() > deadline) return false;
+        relax();
     }
     return true;
 }

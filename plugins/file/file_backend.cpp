@@ -24,27 +24,34 @@ public:
             .capabilities = {Capability::persistent, Capability::atomic, Capability::relaxed_survives_kill,
                              Capability::checksummed, Capability::snapshot_readers, Capability::multi_process},
             .max_payload = std::uint64_t{1} << 40U,
-            .options = {{.name = "path", .type = OptionType::path, .help = "The store's folder", .required = true},
-                        {.name = "compression",
-                         .type = OptionType::choice,
-                         .help = "How new segments are compressed; any kind can be read",
-                         .default_value = "none",
-                         .choices = "none|zstd|lz4"},
-                        {.name = "segment_size",
-                         .type = OptionType::size,
-                         .help = "A segment is sealed, between events, once it holds this much",
-                         .default_value = "256MiB"},
-                        {.name = "helper_thread",
-                         .type = OptionType::boolean,
-                         .help = "Read ahead and write behind on a second thread, where the process has a second core",
-                         .default_value = "true"}}};
+            .options = {
+                {.name = "path", .type = OptionType::path, .help = "The store's folder", .required = true},
+                {.name = "compression",
+                 .type = OptionType::choice,
+                 .help = "How new segments are compressed; any kind can be read",
+                 .default_value = "none",
+                 .choices = "none|zstd|lz4"},
+                {.name = "segment_size",
+                 .type = OptionType::size,
+                 .help = "A segment is sealed, between events, once it holds this much",
+                 .default_value = "256MiB"},
+                {.name = "read_cache",
+                 .type = OptionType::size,
+                 .help = "Memory for restoring small records out of order; freed by the first Writer and by finalize",
+                 .default_value = "128MiB"},
+                {.name = "helper_thread",
+                 .type = OptionType::boolean,
+                 .help = "Read ahead and write behind on a second thread, where the process has a second core",
+                 .default_value = "true"}}};
     }
 
     explicit FileBackend(const OpenContext& context) : FileBackend(context, settings_from(context)) {}
 
 private:
     FileBackend(const OpenContext& context, const segment::Settings& settings)
-        : SegmentBackend(context, std::make_unique<Folder>(context.text("path"), settings.helped), settings) {}
+        : SegmentBackend(context,
+                         std::make_unique<Folder>(context.text("path"), settings.helped, context.size("read_cache")),
+                         settings) {}
 
     const Folder& folder() const { return static_cast<const Folder&>(volume()); }
 
@@ -53,6 +60,7 @@ private:
             survey_for_writing();
             folder().make_store();
             store_made_ = true;
+            release_readings();
         }
         leave_inherited_segment();
         event_is_inherited_ = false;
@@ -82,6 +90,7 @@ private:
     }
 
     void make_durable() override {
+        release_readings();
         leave_inherited_segment();
         if (open_ && open_->in_event()) open_->sync();
         else seal_own();

@@ -31,7 +31,10 @@ std::size_t FileSource::read(std::uint64_t offset, std::span<char> into) {
 }
 
 void FileSource::expect(std::uint64_t offset, std::uint64_t size) {
-    if (cold_.load(std::memory_order_relaxed)) file_.start_reading(offset, size);
+    if (!cold_.load(std::memory_order_relaxed)) return;
+    // Over a long stretch the kernel's own read-ahead is faster, since it alone uses large pages.
+    if (expected_end_.exchange(offset + size) == offset || size > region_size) file_.expect_long_reads();
+    else file_.start_reading(offset, size);
 }
 
 void FileSource::note_miss(std::uint64_t offset, std::uint64_t size) {

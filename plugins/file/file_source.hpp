@@ -25,6 +25,7 @@ private:
     posix::File file_;
     std::atomic<bool> can_probe_cache_ = true;
     std::atomic<bool> cold_ = false;
+    std::atomic<std::uint64_t> expected_end_ = 0;
     std::mutex mutex_;
     std::map<std::uint64_t, unsigned> misses_by_region_;
 };

@@ -23,8 +23,9 @@ std::size_t share_of_descriptors() {
 
 } // namespace
 
-Folder::Folder(std::string path, bool helped)
-    : path_(std::move(path)), helped_(helped), open_limit_(share_of_descriptors()) {
+Folder::Folder(std::string path, bool helped, std::uint64_t read_cache)
+    : path_(std::move(path)), helped_(helped), open_limit_(share_of_descriptors()),
+      cache_budget_(std::make_shared<CacheBudget>(read_cache)) {
     while (path_.size() > 1 && path_.back() == '/') path_.pop_back();
 }
 
@@ -51,7 +52,10 @@ std::shared_ptr<segment::Source> Folder::open(const SegmentName& name) {
 
 std::shared_ptr<segment::Source> Folder::open_exactly(const SegmentName& name) const {
     std::optional<posix::File> file = posix::File::open_if_present(path_ + '/' + name.text(), O_RDONLY);
-    return file ? std::make_shared<FileSource>(std::move(*file)) : nullptr;
+    if (!file) return nullptr;
+    auto source = std::make_shared<FileSource>(std::move(*file));
+    if (name.state != State::sealed || name.codec != segment::Codec::none) return source;
+    return std::make_shared<CachedSource>(std::move(source), cache_budget_);
 }
 
 std::unique_ptr<segment::Draft> Folder::create(const SegmentName& temporary) {

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "common/segment/volume.hpp"
+#include "file/cached_source.hpp"
 
 namespace cairn::file {
 
 class Folder final : public segment::Volume {
 public:
-    Folder(std::string path, bool helped);
+    /// `read_cache` bounds the memory kept for scattered reads.
+    Folder(std::string path, bool helped, std::uint64_t read_cache = 0);
 
     const std::string& path() const { return path_; }
     /// Makes the folder, its parents and the store's marker. Several processes may do so at once.
@@ -26,6 +28,7 @@ private:
     std::string path_;
     bool helped_;
     std::size_t open_limit_;
+    std::shared_ptr<CacheBudget> cache_budget_;
 };
 
 } // namespace cairn::file

@@ -15,6 +15,9 @@ namespace {
 constexpr std::size_t buffer_size = 256 << 10;
 // Write-back starts this often, so that a sync finds little left to wait for.
 constexpr std::uint64_t writeback_stride = 2 << 20;
+// A run of this many small commits with no sync is taken to go on, and the file is padded with zeros ahead of it.
+constexpr unsigned fewest_commits_to_pad = 16;
+constexpr std::uint64_t least_padding_stride = 32 << 10;
 
 } // namespace
 
@@ -46,7 +49,17 @@ void SegmentFile::overflow(std::span<const char> bytes) {
 }
 
 void SegmentFile::flush() {
-    write_now({});
+    const std::uint64_t end = sent_size_ + buffered().size();
+    small_commits_ = end - kept_size_ < buffer_size / 2 ? small_commits_ + 1 : 0;
+    if (small_commits_ < fewest_commits_to_pad || end <= padded_size_ || name_.codec != segment::Codec::none) {
+        return write_now({});
+    }
+    // The commits that follow then land in one large cached page, and not each at the end of a growing file.
+    const std::uint64_t stride = std::clamp(std::bit_ceil(8 * (end - kept_size_)), least_padding_stride, buffer_size);
+    const std::span<char> padding = room_.first(stride - end % stride);
+    std::ranges::fill(padding, '\0');
+    padded_size_ = end + padding.size();
+    write_now({}, padding.size());
 }
 
 void SegmentFile::send_buffer() {
@@ -62,11 +75,11 @@ void SegmentFile::send_buffer() {
     send_.start(true);
 }
 
-void SegmentFile::write_now(std::span<const char> more) {
+void SegmentFile::write_now(std::span<const char> more, std::size_t padding) {
     refuse_after_failed_sync();
     send_.finish();
     touched_since_keep_ = true;
-    file_.write_at(sent_size_, buffered(), more);
+    file_.write_at(sent_size_, {filling_.data(), buffered().size() + padding}, more);
     sent_size_ += buffered().size() + more.size();
     open_buffer();
     start_writeback(sent_size_);
@@ -79,8 +92,10 @@ void SegmentFile::open_buffer() {
 void SegmentFile::start_writeback(std::uint64_t written) {
     if (written < writeback_end_ + writeback_stride || writeback_.pending()) return;
     writeback_offset_ = std::exchange(writeback_end_, written / writeback_stride * writeback_stride);
-    writeback_.start(helped_);
-    if (!helped_) writeback_.finish();
+    // Between small commits it costs little, and a process with one thread makes cheaper system calls.
+    const bool offered = helped_ && small_commits_ < fewest_commits_to_pad;
+    writeback_.start(offered);
+    if (!offered) writeback_.finish();
 }
 
 void SegmentFile::keep() {
@@ -95,6 +110,7 @@ bool SegmentFile::rewind() {
     open_buffer();
     if (!touched_since_keep_) return true;
     file_.truncate(kept_size_);
+    padded_size_ = 0;
     return false;
 }
 
@@ -111,6 +127,7 @@ template <class Steps> void SegmentFile::sync_once(const Steps& steps) {
     refuse_after_failed_sync();
     sync_failed_ = true;
     writeback_.cancel();
+    small_commits_ = 0;
     file_.sync();
     steps();
     sync_failed_ = false;
@@ -141,7 +158,8 @@ void SegmentFile::write_mark() {
 }
 
 std::uint64_t SegmentFile::publish(const SegmentName& sealed) {
-    flush();
+    write_now({});
+    if (padded_size_ > sent_size_) file_.truncate(sent_size_);
     write_mark();
     sync_once([&] {
         file_.close();

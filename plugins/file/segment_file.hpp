@@ -39,7 +39,7 @@ private:
     void overflow(std::span<const char> bytes) override;
     std::span<const char> buffered() const { return {filling_.data(), room_.data()}; }
     void send_buffer();
-    void write_now(std::span<const char> more);
+    void write_now(std::span<const char> more, std::size_t padding = 0);
     void open_buffer();
     void start_writeback(std::uint64_t written);
     void refuse_after_failed_sync() const;
@@ -58,6 +58,8 @@ private:
     std::uint64_t sent_size_ = 0; // Where the filling buffer starts.
     std::uint64_t kept_size_ = 0;
     std::uint64_t durable_size_ = 0;
+    std::uint64_t padded_size_ = 0;
+    unsigned small_commits_ = 0;
     bool touched_since_keep_ = false;
     bool sync_failed_ = false;
     bool published_ = false;

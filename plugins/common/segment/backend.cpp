@@ -48,6 +48,7 @@ Result<void> SegmentBackend::refresh() {
 }
 
 Result<void> SegmentBackend::verify(const RecordVisitor& on_record, const DamageVisitor& on_damage) {
+    release_readings(); // What is on disk counts, not what was cached.
     return verify_segments(catalog()->segments(), settings_.helped, on_record, on_damage);
 }
 
@@ -146,6 +147,10 @@ void SegmentBackend::relist() {
 void SegmentBackend::forget_listing() {
     listed_ = false;
     note_commit();
+    release_readings();
+}
+
+void SegmentBackend::release_readings() {
     sources_.clear();
     cursors_.clear();
 }

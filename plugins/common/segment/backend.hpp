@@ -35,7 +35,9 @@ protected:
     void note_commit() { stale_.store(true, std::memory_order_release); }
     /// Adds a finished segment of this backend's to what new Readers see.
     void adopt(SharedSegment segment);
-    /// Makes the next Reader list the store again, and closes the files that were open for reading.
+    /// Frees the files and buffers that reading has left open. Readers open them again as needed.
+    void release_readings();
+    /// Does that, and makes the next Reader list the store again.
     void forget_listing();
     /// Lists the store, so that `next_name` comes after all that is in it. Raises IOError if it is foreign.
     void survey_for_writing() { list_segments(); }

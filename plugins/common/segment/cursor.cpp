@@ -163,16 +163,22 @@ void Cursor::prefetch_next(const Catalog& catalog, const Place& place, const Fra
 }
 
 CursorPool::Loan::Loan(CursorPool& pool)
-    : slot_(pool.slots_[thread_number() % pool.slots_.size()].idle), cursor_(slot_.exchange(nullptr)) {
-    if (!cursor_) cursor_ = std::make_unique<Cursor>(pool.helped_);
+    : helped_(pool.helped_), slot_(&pool.slots_[thread_number() % pool.slots_.size()]) {
+    if (slot_->lent.exchange(true, std::memory_order_acquire)) slot_ = nullptr;
 }
 
-CursorPool::Loan::~Loan() {
-    cursor_.reset(slot_.exchange(cursor_.release()));
+Cursor* CursorPool::Loan::operator->() {
+    std::unique_ptr<Cursor>& cursor = slot_ ? slot_->cursor : spare_;
+    if (!cursor) cursor = std::make_unique<Cursor>(helped_);
+    return cursor.get();
 }
 
 void CursorPool::clear() {
-    for (Slot& slot : slots_) const std::unique_ptr<Cursor> idle(slot.idle.exchange(nullptr));
+    for (Slot& slot : slots_) {
+        if (slot.lent.exchange(true, std::memory_order_acquire)) continue;
+        slot.cursor.reset();
+        slot.lent.store(false, std::memory_order_release);
+    }
 }
 
 } // namespace cairn::segment

@@ -46,33 +46,34 @@ private:
 
 /// Lends each thread the Cursor that it had last. Readers thus hold no files or buffers, and share no lock.
 class CursorPool {
+    struct alignas(64) Slot {
+        std::atomic<bool> lent = false;
+        std::unique_ptr<Cursor> cursor;
+    };
+
 public:
     class Loan {
     public:
         explicit Loan(CursorPool& pool);
-        ~Loan();
+        ~Loan() {
+            if (slot_) slot_->lent.store(false, std::memory_order_release);
+        }
         Loan(const Loan&) = delete;
         Loan& operator=(const Loan&) = delete;
-        Cursor* operator->() const { return cursor_.get(); }
+        Cursor* operator->();
 
     private:
-        std::atomic<Cursor*>& slot_;
-        std::unique_ptr<Cursor> cursor_;
+        bool helped_;
+        Slot* slot_; // Null when another thread has it.
+        std::unique_ptr<Cursor> spare_;
     };
 
     explicit CursorPool(bool helped) : helped_(helped) {}
-    ~CursorPool() { clear(); }
-    CursorPool(const CursorPool&) = delete;
-    CursorPool& operator=(const CursorPool&) = delete;
 
     /// Closes the files that idle cursors hold.
     void clear();
 
 private:
-    struct alignas(64) Slot {
-        std::atomic<Cursor*> idle = nullptr;
-    };
-
     bool helped_;
     std::array<Slot, 16> slots_;
 };

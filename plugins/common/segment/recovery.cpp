@@ -64,4 +64,13 @@ Recovered recover(const std::shared_ptr<Source>& source, std::uint64_t seed, std
     return recovered;
 }
 
+bool has_event_at(const std::shared_ptr<Source>& source, std::uint64_t seed, std::uint64_t offset) {
+    FrameReader frames(false);
+    frames.attach(source, seed, source->size());
+    for (; frames.read_head(offset); offset = frames.end()) {
+        if (frames.kind() != FrameKind::record) return frames.kind() == FrameKind::commit;
+    }
+    return false;
+}
+
 } // namespace cairn::segment

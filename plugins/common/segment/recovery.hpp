@@ -18,4 +18,7 @@ struct Recovered {
 /// A bad frame below `synced_length` is damage. The first one above it ends the segment, as after a power cut.
 Recovered recover(const std::shared_ptr<Source>& source, std::uint64_t seed, std::uint64_t synced_length, bool helped);
 
+/// Whether a whole event lies at `offset`, which is the end of a commit.
+bool has_event_at(const std::shared_ptr<Source>& source, std::uint64_t seed, std::uint64_t offset);
+
 } // namespace cairn::segment

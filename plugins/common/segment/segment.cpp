@@ -16,7 +16,11 @@ SharedSegment Segment::scan(SourceCache& sources, const SegmentName& name, bool 
     // The mark is read before the size, so that a live writer cannot move it past what is scanned.
     const Result<std::uint64_t> synced = read_synced_length(*stored, name);
     const std::uint64_t size = stored->size();
-    if (earlier && earlier->name_.state == name.state && earlier->scanned_size_ == size) return earlier;
+    // A file that its writer padded can gain commits without growing.
+    if (earlier && earlier->name_.state == name.state && earlier->scanned_size_ == size &&
+        !has_event_at(earlier->source(), name.seed(), earlier->frames_end_)) {
+        return earlier;
+    }
 
     auto segment = std::make_shared<Segment>(sources, name);
     segment->scanned_size_ = size;

@@ -15,7 +15,7 @@ public:
     /// A sealed segment, of which nothing is read until it is needed.
     Segment(SourceCache& sources, const SegmentName& name);
 
-    /// The commits that an unsealed segment has now. Null if it has gone. `earlier` is returned if it has not grown.
+    /// The commits that an unsealed segment has now. Null if it has gone. `earlier` is returned if it has no more.
     static SharedSegment scan(SourceCache& sources, const SegmentName& name, bool helped, const SharedSegment& earlier);
 
     /// Kept records of a segment that this process is writing: number `first` and those after it, which begin no

@@ -77,7 +77,7 @@ void Window::advance_to(std::uint64_t offset) {
         while (planned_ > 0) drop_front();
         throw;
     }
-    ready_ = {chunk(0).bytes.data(), chunk(0).filled};
+    ready_ = {chunk(0).bytes, chunk(0).filled};
     ready_offset_ = chunk(0).offset;
     if (ready_.empty()) drop_front();
 }
@@ -97,7 +97,9 @@ void Window::plan_chunks() {
         next.offset = planned_end_;
         // Long reads end on multiples of the chunk size, as pages and compressed blocks do.
         next.size = wanted <= chunk_size ? wanted : chunk_size - planned_end_ % chunk_size;
-        next.bytes.resize(chunk_size);
+        BigVector<char>& memory = planned_ == 0 ? lone_bytes_ : ring_bytes_;
+        memory.resize(planned_ == 0 ? chunk_size : ring_size * chunk_size);
+        next.bytes = memory.data() + (planned_ == 0 ? 0 : (&next - ring_.data()) * chunk_size);
         next.task.start(planned_ > 0);
         planned_end_ += next.size;
         ++planned_;

@@ -38,15 +38,15 @@ public:
 
 private:
     static constexpr std::size_t chunk_size = 128 << 10;
-    static constexpr std::size_t ring_size = 8;
+    static constexpr std::size_t ring_size = 16;
 
     struct Chunk {
         Source* source = nullptr;
         std::uint64_t offset = 0;
         std::size_t size = 0;
         std::size_t filled = 0;
-        BigVector<char> bytes;
-        Task task{[this] { filled = source->read(offset, {bytes.data(), size}); }};
+        char* bytes = nullptr;
+        Task task{[this] { filled = source->read(offset, {bytes, size}); }};
     };
 
     Chunk& chunk(std::size_t position) { return ring_[(front_ + position) % ring_size]; }
@@ -67,6 +67,8 @@ private:
     std::uint64_t run_length_ = 0; // In requests.
     std::uint64_t horizon_ = 0;    // How far reading is worth while.
 
+    BigVector<char> lone_bytes_; // For a chunk with none ahead of it.
+    BigVector<char> ring_bytes_;
     std::array<Chunk, ring_size> ring_;
     std::size_t front_ = 0;
     std::size_t planned_ = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <functional>
 #include <string>
@@ -17,9 +18,20 @@ using IdPredicate = std::function<bool(const std::string&)>;
 
 namespace detail {
 /// A named type, so that the host can test it without copying the id: engines open one such Reader per id.
-struct ExactId {
-    std::string wanted;
-    bool operator()(std::string_view id) const { return id == wanted; }
+class ExactId {
+public:
+    explicit ExactId(std::string_view wanted) : size_(wanted.size()) {
+        if (size_ <= short_.size()) wanted.copy(short_.data(), size_);
+        else long_ = wanted;
+    }
+    bool operator()(std::string_view id) const {
+        return id == std::string_view(size_ <= short_.size() ? short_.data() : long_.data(), size_);
+    }
+
+private:
+    std::size_t size_;
+    std::array<char, 64> short_{}; // Spares most ids a second allocation.
+    std::string long_;
 };
 
 /// Whether `test(position, segment)` holds for any part of `id` between `:` and `.` marks.
@@ -38,8 +50,8 @@ inline bool admits(const IdPredicate& scope, const std::string& id) {
 } // namespace detail
 
 /// The one id `wanted`.
-inline IdPredicate exact_id(std::string wanted) {
-    return detail::ExactId{std::move(wanted)};
+inline IdPredicate exact_id(std::string_view wanted) {
+    return detail::ExactId(wanted);
 }
 
 /// Ids whose segment number `position`, counting from 0, is `wanted`. Both `:` and `.` end a segment.

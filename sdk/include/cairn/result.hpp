@@ -89,7 +89,8 @@ template <> struct AsResult<VoidResult<BackendError>> : AsResult<void> {};
 
 /// Calls a closure that returns nothing, a value or a Result, and gives a Result in each case.
 template <class Body, class... Args>
-auto invoke_for_result(Body&& body, Args&... args) -> typename AsResult<std::invoke_result_t<Body, Args&...>>::type {
+[[gnu::always_inline]] inline auto invoke_for_result(Body&& body, Args&... args) ->
+    typename AsResult<std::invoke_result_t<Body, Args&...>>::type {
     if constexpr (std::is_void_v<std::invoke_result_t<Body, Args&...>>) {
         std::forward<Body>(body)(args...);
         return {};
@@ -100,7 +101,9 @@ auto invoke_for_result(Body&& body, Args&... args) -> typename AsResult<std::inv
 } // namespace detail
 
 /// Runs `body`, and turns whatever it throws into the error of a Result.
-template <class Body> auto guarded(Body&& body) noexcept -> decltype(detail::invoke_for_result(body)) {
+// Inlined, as are its like in convert.hpp: after a system call the processor mispredicts every return.
+template <class Body>
+[[gnu::always_inline]] inline auto guarded(Body&& body) noexcept -> decltype(detail::invoke_for_result(body)) {
     try {
         return detail::invoke_for_result(body);
     } catch (...) {

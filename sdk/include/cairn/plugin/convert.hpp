@@ -71,13 +71,14 @@ inline cairn_status report(const cairn_errors* errors, const BackendError& error
 }
 
 /// Runs C++ for a caller in C. `body` returns nothing or Result<void>, and may throw.
-template <class Body> cairn_status serve(const cairn_errors* errors, Body&& body) noexcept {
+template <class Body>
+[[gnu::always_inline]] inline cairn_status serve(const cairn_errors* errors, Body&& body) noexcept {
     const Result<void> result = guarded(std::forward<Body>(body));
     return result ? cairn_status{CAIRN_OK} : report(errors, result.error());
 }
 
 /// Calls C from C++. `body` takes a `const cairn_errors*` and returns a status.
-template <class Body> Result<void> call(Body&& body) noexcept {
+template <class Body> [[gnu::always_inline]] inline Result<void> call(Body&& body) noexcept {
     std::optional<std::string> message;
     const cairn_errors errors{&message, [](void* context, cairn_status, cairn_bytes text) {
                                   auto& kept = *static_cast<std::optional<std::string>*>(context);
