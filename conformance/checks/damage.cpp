@@ -17,7 +17,8 @@ void expect_right_or_corrupted(const Result<Record>& found, const Record& wanted
 }
 
 /// Stores step 1 of the ids `whole` and `hurt`, then step 2 of `hurt`, and flips a bit in the last payload.
-void damage_one_payload(const Trial& trial) {
+/// Returns the bytes around it, as they are now.
+std::string damage_one_payload(const Trial& trial) {
     const Record target = state("hurt", 2, 300'000);
     in_new_process([&] { trial.fill({state("whole", 1), state("hurt", 1)}); });
     in_new_process([&] { trial.fill({target}); });
@@ -32,6 +33,7 @@ void damage_one_payload(const Trial& trial) {
         flipped = true;
     }
     if (!flipped) skip("the payload's bytes were not found in the store's files");
+    return static_cast<char>(needle.front() ^ 1) + std::string(needle.substr(1));
 }
 
 void flipped_bytes(const Trial& trial) {
@@ -128,10 +130,56 @@ void verify_damaged(const Trial& trial) {
     expect_records(found, {state("whole", 1, 0), state("hurt", 1, 0)});
 }
 
+/// Checks that the damage is reported and counted.
+void repair_one_payload(const Backend& backend, RepairMode mode) {
+    int places = 0;
+    const MaintenanceReport report = must(backend->repair(Writers::stopped, mode, [&](const Damage&) { ++places; }));
+    expect(places > 0, "the damaged place to go to the damage visitor", "no call of it");
+    expect(report.files_skipped == 0, "no damaged file to be skipped", std::to_string(report.files_skipped));
+}
+
+void repair_keeps_the_rest(const Trial& trial) {
+    damage_one_payload(trial);
+    in_new_process([&] { repair_one_payload(trial.open(), RepairMode::apply); });
+    const Backend backend = trial.open();
+    expect_record(latest(backend, "whole"), state("whole", 1));
+    expect_record(latest(backend, "hurt"), state("hurt", 1));
+    save(backend, {state("hurt", 2)}, Durability::strict);
+    expect_record(latest(backend, "hurt"), state("hurt", 2));
+}
+
+void repair_deletes_nothing(const Trial& trial) {
+    const std::string damaged_bytes = damage_one_payload(trial);
+    in_new_process([&] { repair_one_payload(trial.open(), RepairMode::apply); });
+    const auto has_them = [&](const fs::path& file) {
+        return read_file(file).find(damaged_bytes) != std::string::npos;
+    };
+    expect(std::ranges::any_of(trial.files(), has_them), "the damaged bytes to be in some file", "none with them");
+}
+
+void repair_dry_run(const Trial& trial) {
+    damage_one_payload(trial);
+    const auto before = trial.contents();
+    repair_one_payload(trial.open(), RepairMode::dry_run);
+    const Backend read_only = trial.open(Access::read_only);
+    repair_one_payload(read_only, RepairMode::dry_run);
+    expect_error(read_only->repair(Writers::stopped, RepairMode::apply, {}), Kind::IOError);
+    trial.expect_unchanged(before);
+}
+
+void repair_sound(const Trial& trial) {
+    in_new_process([&] { trial.fill(states(3, 1)); });
+    const auto before = trial.contents();
+    must(trial.open()->repair(Writers::stopped, RepairMode::apply,
+                              [](const Damage& damage) { violated("no damage", printable(damage.message)); }));
+    trial.expect_unchanged(before);
+}
+
 } // namespace
 
 Groups damage_checks() {
     const Needs checksummed = with(Capability::checksummed, on_disk);
+    const Needs repairable = with(Extension::repair, checksummed);
     return {
         {"damage",
          "Damage never gives a wrong answer",
@@ -147,7 +195,15 @@ Groups damage_checks() {
          {{"whole", "verify visits each record of a sound store, without its payload.", with(Extension::verify),
            verify_whole},
           {"damaged", "verify reports a damaged payload, visits the rest, and returns Corrupted.",
-           with(Extension::verify, checksummed), verify_damaged}}}};
+           with(Extension::verify, checksummed), verify_damaged}}},
+        {"repair",
+         "The repair extension",
+         {{"keeps-the-rest", "After repair, what was whole reads, and the store takes new records.", repairable,
+           repair_keeps_the_rest},
+          {"deletes-nothing", "What repair sets aside is still on disk.", repairable, repair_deletes_nothing},
+          {"dry-run", "A dry run reports the damage, and neither it nor a read-only backend changes anything.",
+           repairable, repair_dry_run},
+          {"sound", "repair leaves a sound store as it is.", with(Extension::repair, on_disk), repair_sound}}}};
 }
 
 } // namespace cairn::conformance

@@ -90,6 +90,10 @@ public:
     Result<MaintenanceReport> compact(Writers writers) override {
         return use_("compact(" + describe(writers)).compact(writers);
     }
+    Result<MaintenanceReport> repair(Writers writers, RepairMode mode, const DamageVisitor& on_damage) override {
+        const std::string call = mode == RepairMode::dry_run ? "repair(dry run, " : "repair(";
+        return use_(call + describe(writers)).repair(writers, mode, on_damage);
+    }
 
 private:
     static std::string describe(Writers writers) {

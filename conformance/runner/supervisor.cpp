@@ -20,7 +20,7 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::array capability_names{"persistent",  "atomic",           "relaxed_survives_kill",
                                       "checksummed", "snapshot_readers", "multi_process"};
-constexpr std::array extension_names{"list", "exists", "refresh", "verify", "erase", "compact"};
+constexpr std::array extension_names{"list", "exists", "refresh", "verify", "erase", "compact", "repair"};
 
 /// Why the check does not apply, or nothing.
 std::string unmet(const Needs& needs, const Profile& profile) {

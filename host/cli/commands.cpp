@@ -14,6 +14,7 @@
     COMMAND(verify) \
     COMMAND(prune) \
     COMMAND(bmi_check) \
+    COMMAND(repair) \
     COMMAND(compact)
 // clang-format on
 

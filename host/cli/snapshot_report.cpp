@@ -18,11 +18,11 @@ std::string as_ranges(const std::vector<int>& numbers) {
     return text;
 }
 
+} // namespace
+
 bool is_damaged(const Snapshot& snapshot, const RecordTally& tally) {
     return tally.lost_from(snapshot) > 0 || (snapshot.confirmed && !snapshot.complete());
 }
-
-} // namespace
 
 std::string_view state_of(const Snapshot& snapshot, const RecordTally& tally) {
     if (is_damaged(snapshot, tally)) return "damaged";

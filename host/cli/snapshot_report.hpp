@@ -7,6 +7,9 @@
 
 namespace cairn::cli {
 
+/// Whether something that was saved for it is gone.
+bool is_damaged(const Snapshot& snapshot, const RecordTally& tally);
+
 /// "complete", "incomplete" where ranks did not finish, or "damaged" where something that was saved is gone.
 std::string_view state_of(const Snapshot& snapshot, const RecordTally& tally);
 

@@ -20,6 +20,10 @@ Result<void> walk(RecordBackend& backend, const Filter& filter, Payloads payload
     return listed;
 }
 
+void print_damage(const Damage& damage) {
+    print_line("damaged: " + (damage.record ? format_version(*damage.record) + ": " : "") + printable(damage.message));
+}
+
 void finalize(RecordBackend& backend) {
     const auto result = backend.finalize();
     if (result) return;

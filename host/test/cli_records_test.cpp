@@ -85,7 +85,7 @@ TEST_CASE_FIXTURE(CliFixture, "plugins, help and the version") {
     expect(run({"--version"}), 0, "cairn 0.");
     expect(run({"--help"}), 0, "Exit codes");
     for (const std::string name :
-         {"plugins", "check", "put", "get", "ls", "info", "copy", "diff", "verify", "compact"}) {
+         {"plugins", "check", "put", "get", "ls", "info", "copy", "diff", "verify", "repair", "compact"}) {
         expect(run({name, "--help"}), 0, "  cairn " + name + " ");
     }
 }

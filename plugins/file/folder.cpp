@@ -66,6 +66,11 @@ void Folder::remove(const SegmentName& name) {
     posix::remove_file(path_ + '/' + name.text());
 }
 
+bool Folder::rename_aside(const SegmentName& name) {
+    posix::File::open(path_ + '/' + name.text(), O_RDONLY).rename_to(path_ + '/' + name.set_aside().text());
+    return true;
+}
+
 void Folder::sync() {
     posix::sync_folder(path_);
 }

@@ -19,6 +19,7 @@ public:
     std::shared_ptr<segment::Source> open(const segment::SegmentName& name) override;
     std::unique_ptr<segment::Draft> create(const segment::SegmentName& temporary) override;
     void remove(const segment::SegmentName& name) override;
+    bool rename_aside(const segment::SegmentName& name) override;
     void sync() override;
     std::size_t open_limit() const override { return open_limit_; }
 

@@ -125,6 +125,15 @@ public:
         posix::sync_folder(path_);
     }
 
+    void set_aside(const Part& part, MaintenanceReport& report) {
+        open_files_.clear();
+        create();
+        posix::File file = open(part);
+        report.bytes_removed += file.size();
+        file.rename_to(path_of(part) + ".damaged");
+        posix::sync_folder(path_);
+    }
+
 private:
     std::string path_of(const Part& part) const { return path_ + '/' + name_of(part); }
 
@@ -168,6 +177,10 @@ public:
     }
 
     explicit Hdf5Backend(const OpenContext& context) : Backend(context, std::make_unique<Folder>(context)) {}
+
+    Result<MaintenanceReport> repair(Writers /*writers*/, RepairMode mode, const DamageVisitor& on_damage) override {
+        return repair_with(mode, on_damage, std::bind_front(&Folder::set_aside, &static_cast<Folder&>(storage())));
+    }
 };
 
 } // namespace

@@ -50,7 +50,8 @@ posix::File extract(const posix::File& original, const std::string& path,
 
 } // namespace
 
-Appender::Appender(const std::string& path, const Stamp& sound, const Log& log) : file_(open_for_append(path)) {
+Appender::Appender(const std::string& path, const Stamp& sound, const Log& log, Moves moves)
+    : file_(open_for_append(path)) {
     lock();
     const Stamp found = Stamp::of(file_);
     end_ = found.size;
@@ -59,7 +60,7 @@ Appender::Appender(const std::string& path, const Stamp& sound, const Log& log) 
         while (scanner.next()) {
         }
         if (const auto& flaw = scanner.flaw()) {
-            if (!flaw->torn) fail(corrupted("append to " + flaw->message));
+            if (!flaw->torn && moves == Moves::torn_tail) fail(corrupted("append to " + flaw->message));
             set_aside(scanner, found.size, log);
         }
         end_ = scanner.whole_end();

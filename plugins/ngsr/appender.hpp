@@ -10,9 +10,12 @@ namespace cairn::ngsr {
 
 class Appender {
 public:
-    /// Creates or opens the file, locks it where locks work, and moves a torn tail to a side file. Other damage is
-    /// Corrupted, since nothing appended after it could be read. A file that has the stamp `sound` is not scanned.
-    Appender(const std::string& path, const Stamp& sound, const Log& log);
+    /// What may be moved to a side file, with all that follows it.
+    enum class Moves { torn_tail, any_flaw };
+
+    /// Creates or opens the file, locks it where locks work, and moves a flaw to a side file. One that may not be moved
+    /// is Corrupted, since nothing appended after it could be read. A file that has the stamp `sound` is not scanned.
+    Appender(const std::string& path, const Stamp& sound, const Log& log, Moves moves = Moves::torn_tail);
     Appender(const Appender&) = delete;
     Appender& operator=(const Appender&) = delete;
     ~Appender();

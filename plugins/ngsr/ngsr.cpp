@@ -99,6 +99,35 @@ public:
         return report;
     }
 
+    /// Nothing past a flaw can be found again, so all of that goes to a side file. A cut may be a write under way.
+    Result<MaintenanceReport> repair(Writers writers, RepairMode mode, const DamageVisitor& on_damage) override {
+        const auto no_writes = mode == RepairMode::dry_run ? lock_writing() : lock_for_change("repair");
+        const std::lock_guard lock(survey_mutex_);
+        MaintenanceReport report;
+        for (const std::string& path : survey_.files()) {
+            const posix::File file = posix::File::open(path, O_RDONLY);
+            Scanner scanner(file, 0, survey_.readable(file));
+            while (scanner.next()) {
+            }
+            const std::optional<Flaw>& flaw = scanner.flaw();
+            if (!flaw) continue;
+            // With not one record in it, it may be someone else's file, or of a later version.
+            if (!flaw->torn && scanner.whole_end() == 0) return corrupted("repair " + flaw->message);
+            const auto lost = flaw->lost();
+            on_damage({flaw->message, lost ? &*lost : nullptr});
+            if (writers != Writers::stopped || (path == own_ && appender_)) {
+                ++report.files_skipped;
+                continue;
+            }
+            ++report.files_removed;
+            report.bytes_removed += file.size() - scanner.whole_end();
+            if (mode == RepairMode::dry_run) continue;
+            survey_.forget();
+            Appender(path, {}, log(), Appender::Moves::any_flaw).close();
+        }
+        return report;
+    }
+
 private:
     static BackendTraits traits_of(const OpenContext& context) {
         BackendTraits traits = context.traits();

@@ -120,6 +120,26 @@ public:
         for (const Filter& filter : filters) {
             std::erase_if(kept, [&](const auto& entry) { return filter.passes(entry->record); });
         }
+        replace_log(kept);
+        return MaintenanceReport{};
+    }
+
+    Result<MaintenanceReport> repair(Writers /*writers*/, RepairMode mode, const DamageVisitor& on_damage) override {
+        const auto change = mode == RepairMode::dry_run ? lock_writing() : lock_for_change("repair");
+        if (verify([](const StoredRecord&) { return true; }, on_damage)) return MaintenanceReport{};
+        if (mode == RepairMode::apply) {
+            const std::lock_guard lock(mutex_);
+            const File turn = take_turn();
+            std::filesystem::create_hard_link(log_path(), folder_ + "/damaged");
+            Entries kept = *entries_;
+            std::erase_if(kept, [](const auto& entry) { return entry->damaged; });
+            replace_log(kept);
+        }
+        return MaintenanceReport{.files_removed = 1};
+    }
+
+private:
+    void replace_log(const Entries& kept) {
         File fresh = File::open(folder_ + "/next", O_WRONLY | O_CREAT | O_TRUNC);
         fresh.write_at(0, encode(kept));
         fresh.sync();
@@ -127,10 +147,8 @@ public:
         posix::sync_folder(folder_);
         log_.reset();
         entries_.reset();
-        return MaintenanceReport{};
     }
 
-private:
     void begin_event() override {
         const std::lock_guard lock(mutex_);
         if (log_) return;

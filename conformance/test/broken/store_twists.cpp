@@ -200,6 +200,17 @@ Twists maintenance_twists() {
              });
          }},
         {"compact.beside-writer", ignore_other_writers},
+
+        {"repair.keeps-the-rest", [] { after<&Table::repair>([](cairn_status) { fs::resize_file(log_file(), 0); }); }},
+        {"repair.deletes-nothing",
+         [] { after<&Table::repair>([](cairn_status) { fs::remove(seen.folder / "damaged"); }); }},
+        {"repair.dry-run",
+         [] {
+             table.repair = [](void* backend, std::int32_t stopped, std::int32_t /*dry_run*/, auto... rest) {
+                 return good.repair(backend, stopped, 0, rest...);
+             };
+         }},
+        {"repair.sound", [] { before<&Table::repair>([] { fs::copy_file(log_file(), seen.folder / "damaged"); }); }},
     };
 }
 

@@ -13,8 +13,7 @@ Exit run_verify(const Arguments& arguments) {
     };
     const auto on_damage = [&](const Damage& damage) {
         ++damaged;
-        print_line("damaged: " + (damage.record ? format_version(*damage.record) + ": " : "") +
-                   printable(damage.message));
+        print_damage(damage);
     };
     const auto whole = backend->supports(Extension::verify) ? backend->verify(on_record, on_damage)
                                                             : backend->list({}, Payloads::read, on_record);
@@ -32,7 +31,7 @@ Exit run_verify(const Arguments& arguments) {
 Command verify_command() {
     return {"verify",
             "Read everything, and locate each damaged record",
-            R"(Changes nothing. Exits with 4 if anything is damaged; `cairn copy` can then save the rest.
+            R"(Changes nothing. Exits with 4 if anything is damaged; `cairn repair` can then set that aside.
 
 Examples:
   cairn verify file:checkpoints)",

@@ -32,6 +32,55 @@ TEST_CASE("cairn copy carries snapshots over, but not the manifests of one that 
     CHECK(rescued.restore(3).restored_step() == 2);
 }
 
+TEST_CASE("cairn repair previews, names what was lost, deletes nothing, and lets a restore go on") {
+    for (const std::string plugin : {"file", "hdf5"}) {
+        if (!list_plugins().value().contains(plugin)) continue;
+        CAPTURE(plugin);
+        const Site site(plugin);
+        const Ending saved = site.run({.ranks = 2, .until = 3});
+        expect(cairn_program({"repair", site.config()}), 0, "no file is damaged");
+        const std::string file = site.file_of(saved.cells[7]);
+        site.damage(saved.cells[7]);
+        const auto before = read_tree(site.folder / "store");
+        const std::string damaged_bytes = read_file(file);
+
+        expect(cairn_program({"repair", site.config(), "--dry-run"}), 4, "at risk: the snapshot of step 3");
+        CHECK(read_tree(site.folder / "store") == before);
+        check_error(site.restore().result, Kind::Corrupted);
+
+        const Finished repaired = cairn_program({"repair", site.config()});
+        expect(repaired, 0, "7 step 3");
+        expect(repaired, 0, "lost: the snapshot of step 3");
+        CHECK(read_file(file + ".damaged") == damaged_bytes);
+        expect(cairn_program({"ls", site.config()}), 0, "cairn::set-aside:cairn::manifest:1");
+        expect(cairn_program({"repair", site.config(), "--dry-run"}), 0, "no file is damaged");
+        CHECK(site.restore(3).restored_step() == 2);
+    }
+}
+
+TEST_CASE("cairn repair gives up a snapshot whose file was deleted, and never allows a fresh start") {
+    const Site site;
+    const Ending saved = site.run({.ranks = 2, .until = 1});
+    std::filesystem::remove(site.file_of(saved.cells[1]));
+    check_error(site.restore().result, Kind::Corrupted);
+    expect(cairn_program({"repair", site.config()}), 0, "missing rank 1");
+    check_error(site.restore(1, R"({"if_missing": "start_fresh"})").result, Kind::NotFound, "cairn::set-aside");
+}
+
+TEST_CASE("cairn repair leaves a file whose writer may be alive") {
+    const Site site("ngsr", ngsr_files);
+    site.run({.ranks = 2, .until = 3});
+    const std::string file = site.folder / "store/1.ngsr";
+    std::string bytes = read_file(file);
+    bytes[bytes.rfind("NGSR")] = 'X';
+    write_file(file, bytes);
+    expect(cairn_program({"repair", site.config()}), 4, "--writers-stopped");
+    CHECK(read_file(file) == bytes);
+    expect(cairn_program({"repair", site.config(), "--writers-stopped"}), 0, "lost: the snapshot of step 3");
+    CHECK(read_file(file) + read_file(file + ".cairn-torn-1") == bytes);
+    CHECK(site.restore().restored_step() == 2);
+}
+
 TEST_CASE("cairn info tells a lost file from a killed save") {
     const Site site;
     const Ending saved = site.run({.ranks = 4, .until = 2});

@@ -1,7 +1,5 @@
 #include "common/parts/backend.hpp"
 
-#include "common/parts/maintenance.hpp"
-
 namespace cairn::parts {
 
 class Backend::Snapshot final : public kit::View {
@@ -207,6 +205,13 @@ Result<MaintenanceReport> Backend::compact(Writers writers) {
     return maintain("compact", [&](const std::vector<Part>& parts) {
         return merge_small(*storage_, parts, draft_ ? Writers::may_be_running : writers);
     });
+}
+
+MaintenanceReport Backend::repair_with(RepairMode mode, const DamageVisitor& on_damage, const SetAside& set_aside) {
+    const auto work = [&](const std::vector<Part>& parts) {
+        return replace_damaged(*storage_, parts, mode, on_damage, set_aside);
+    };
+    return mode == RepairMode::dry_run ? work(parts_now()) : maintain("repair", work);
 }
 
 } // namespace cairn::parts

@@ -3,6 +3,7 @@
 
 #include "common/batcher.hpp"
 #include "common/parts/index.hpp"
+#include "common/parts/maintenance.hpp"
 #include "common/parts/table.hpp"
 
 #include <cairn/plugin/kit.hpp>
@@ -20,6 +21,11 @@ public:
     Result<void> verify(const RecordVisitor& on_record, const DamageVisitor& on_damage) final;
     Result<MaintenanceReport> erase(std::span<const Filter> filters, Writers writers) final;
     Result<MaintenanceReport> compact(Writers writers) final;
+
+protected:
+    Storage& storage() const { return *storage_; }
+    /// `repair`, for a storage that can set a part aside.
+    MaintenanceReport repair_with(RepairMode mode, const DamageVisitor& on_damage, const SetAside& set_aside);
 
 private:
     class Snapshot;

@@ -75,6 +75,17 @@ Result<MaintenanceReport> SegmentBackend::compact(Writers writers) {
     return maintain("compact", writers, [&](Maintenance& work) { return work.compact(known_segments()); });
 }
 
+Result<MaintenanceReport> SegmentBackend::repair(Writers writers, RepairMode mode, const DamageVisitor& on_damage) {
+    const auto lock = mode == RepairMode::dry_run ? lock_writing() : lock_for_change("repair");
+    if (mode == RepairMode::apply) seal_own();
+    forget_segments();
+    relist();
+    auto report =
+        guarded([&] { return Maintenance(*volume_, settings_, writers).repair(known_segments(), mode, on_damage); });
+    forget_listing();
+    return report;
+}
+
 void SegmentBackend::adopt(SharedSegment segment) {
     // Until the first Reader nothing is kept, so a process that only writes does not grow with its run.
     if (listed_) known_[segment->name().seed()] = std::move(segment);
@@ -153,6 +164,12 @@ void SegmentBackend::forget_listing() {
 void SegmentBackend::release_readings() {
     sources_.clear();
     cursors_.clear();
+}
+
+/// Also drops what was learned from the files, which may have been damaged since.
+void SegmentBackend::forget_segments() {
+    forget_listing();
+    known_.clear();
 }
 
 std::vector<SharedSegment> SegmentBackend::known_segments() const {

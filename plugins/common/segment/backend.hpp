@@ -16,6 +16,7 @@ public:
     Result<void> verify(const RecordVisitor& on_record, const DamageVisitor& on_damage) override;
     Result<MaintenanceReport> erase(std::span<const Filter> filters, Writers writers) override;
     Result<MaintenanceReport> compact(Writers writers) override;
+    Result<MaintenanceReport> repair(Writers writers, RepairMode mode, const DamageVisitor& on_damage) override;
 
 protected:
     SegmentBackend(const OpenContext& context, std::unique_ptr<Volume> volume, const Settings& settings);
@@ -28,7 +29,7 @@ protected:
     virtual std::vector<SharedSegment> own_segments() = 0;
     /// Whether this backend is still writing that file, so that a listing must pass over it.
     virtual bool is_own(const SegmentName& name) const = 0;
-    /// Seals and adopts what it can of those, so that erase and compact reach them.
+    /// Seals and adopts what it can of those, so that erase, compact and repair reach them.
     virtual void seal_own() = 0;
 
     /// Tells new Readers to ask `own_segments` again.
@@ -57,6 +58,7 @@ private:
     std::optional<std::vector<SegmentName>> list_segments();
     bool try_relist();
     void relist();
+    void forget_segments();
     std::vector<SharedSegment> known_segments() const;
     template <class Operation>
     Result<MaintenanceReport> maintain(const char* name, Writers writers, const Operation& operation);

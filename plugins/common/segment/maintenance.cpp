@@ -127,6 +127,21 @@ Result<MaintenanceReport> Maintenance::compact(std::vector<SharedSegment> segmen
     return finish();
 }
 
+Result<MaintenanceReport> Maintenance::repair(std::vector<SharedSegment> segments, RepairMode mode,
+                                              const DamageVisitor& on_damage) {
+    std::ranges::sort(segments, {}, origin_of);
+    const auto any = [](const StoredRecord&) { return true; };
+    for (const SharedSegment& segment : segments) {
+        if (verify_segments({segment}, settings_.helped, any, on_damage) || !may_touch(*segment)) continue;
+        ++report_.files_removed;
+        report_.bytes_removed += segment->stored_size();
+        if (mode == RepairMode::dry_run) continue;
+        copy({segment}, any, OnDamage::keep_the_rest);
+        set_aside(*segment);
+    }
+    return mode == RepairMode::dry_run ? report_ : finish();
+}
+
 bool Maintenance::may_touch(const Segment& segment) {
     const bool allowed = segment.is_sealed() || writers_ == Writers::stopped;
     if (!allowed) ++report_.files_skipped;
@@ -134,6 +149,11 @@ bool Maintenance::may_touch(const Segment& segment) {
 }
 
 void Maintenance::replace(const std::vector<SharedSegment>& inputs, const RecordVisitor& keeps) {
+    copy(inputs, keeps, OnDamage::give_up);
+    for (const SharedSegment& input : inputs) remove(*input);
+}
+
+void Maintenance::copy(const std::vector<SharedSegment>& inputs, const RecordVisitor& keeps, OnDamage on_damage) {
     // What was compressed stays so, even when the operator names the store without its config.
     Codec codec = settings_.codec;
     for (const SharedSegment& input : inputs) {
@@ -142,19 +162,31 @@ void Maintenance::replace(const std::vector<SharedSegment>& inputs, const Record
     const SegmentName name{origin_of(std::ranges::max(inputs, {}, origin_of)), random_word(), codec};
     const std::unique_ptr<Draft> draft = volume_.create(name);
     SegmentBuilder builder(name, *draft);
-    walk_versions(Catalog(inputs), {}, Payloads::read, settings_.helped,
-                  [&](const StoredRecord& record, Origin origin) {
-                      if (!keeps(record)) return true;
-                      builder.continue_from(origin);
-                      builder.add(record);
-                      return true;
-                  })
-        .value();
+    const Result<void> whole = walk_versions(Catalog(inputs), {}, Payloads::read, settings_.helped,
+                                             [&](const StoredRecord& record, Origin origin) {
+                                                 if (!keeps(record)) return true;
+                                                 builder.continue_from(origin);
+                                                 builder.add(record);
+                                                 return true;
+                                             });
+    if (on_damage == OnDamage::give_up) whole.value();
     if (builder.entries().size() > 0) {
         report_.bytes_added += draft->publish(builder.finish());
         ++report_.files_added;
     }
-    for (const SharedSegment& input : inputs) remove(*input);
+}
+
+void Maintenance::set_aside(const Segment& segment) {
+    const SegmentName& name = segment.name();
+    if (volume_.rename_aside(name)) return;
+    const std::shared_ptr<Source> source = segment.stored_source();
+    const std::unique_ptr<Draft> draft = volume_.create({name.origin, random_word(), name.codec});
+    std::vector<char> piece(std::size_t{8} << 20U);
+    for (std::uint64_t at = 0; const std::size_t count = source->read(at, piece); at += count) {
+        draft->append(std::span(piece).first(count));
+    }
+    draft->publish(name.set_aside());
+    volume_.remove(name);
 }
 
 void Maintenance::remove(const Segment& segment) {

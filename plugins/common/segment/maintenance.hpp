@@ -1,4 +1,4 @@
-// Erasing and compacting. Both write a durable replacement before its inputs go, so a kill loses nothing.
+// Erasing, compacting and repairing. Each writes a durable replacement before its inputs go, so a kill loses nothing.
 #pragma once
 
 #include "common/segment/damage_log.hpp"
@@ -14,7 +14,7 @@ struct Settings {
     bool helped = false; ///< Whether the helper thread may be used.
 };
 
-/// One operation on a store. A damaged segment is left as it is, and makes the result Corrupted.
+/// One operation on a store. Only `repair` touches a damaged segment; the others then return Corrupted.
 class Maintenance {
 public:
     Maintenance(Volume& volume, const Settings& settings, Writers writers)
@@ -24,10 +24,15 @@ public:
     void sweep(std::span<const SegmentName> temporary);
     Result<MaintenanceReport> erase(std::vector<SharedSegment> segments, std::span<const Filter> filters);
     Result<MaintenanceReport> compact(std::vector<SharedSegment> segments);
+    Result<MaintenanceReport> repair(std::vector<SharedSegment> segments, RepairMode mode,
+                                     const DamageVisitor& on_damage);
 
 private:
     bool may_touch(const Segment& segment);
     void replace(const std::vector<SharedSegment>& inputs, const RecordVisitor& keeps);
+    enum class OnDamage { give_up, keep_the_rest };
+    void copy(const std::vector<SharedSegment>& inputs, const RecordVisitor& keeps, OnDamage on_damage);
+    void set_aside(const Segment& segment);
     void remove(const Segment& segment);
     Result<MaintenanceReport> finish();
 

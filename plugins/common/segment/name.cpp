@@ -76,7 +76,9 @@ std::string SegmentName::text() const {
         text += ".step" + range_text(summary.steps) + ".time" + range_text(summary.times);
         if (summary.reserved_ids != 0) text += ".r" + padded(summary.reserved_ids, 16, 16);
     }
-    return text += state_suffixes.at(static_cast<std::size_t>(state));
+    text += state_suffixes.at(static_cast<std::size_t>(state));
+    if (is_set_aside) text += ".damaged";
+    return text;
 }
 
 std::uint64_t SegmentName::seed() const {

@@ -46,10 +46,11 @@ std::uint64_t reserved_bits(std::string_view id, std::uint64_t hash);
 
 struct SegmentName {
     Origin origin;              ///< For a replacement, the latest of its sections.
-    std::uint64_t revision = 0; ///< 0, or random for a replacement made by erase or compact.
+    std::uint64_t revision = 0; ///< 0, or random for a replacement made by erase, compact or repair.
     Codec codec = Codec::none;
     State state = State::temporary;
-    Summary summary = {}; ///< Only when sealed.
+    Summary summary = {};      ///< Only when sealed.
+    bool is_set_aside = false; ///< By `repair`. Such a name is not parsed, so the store no longer reads the file.
 
     /// Nothing for a file that is not ours.
     static std::optional<SegmentName> parse(std::string_view text);
@@ -58,6 +59,7 @@ struct SegmentName {
     /// Identifies the file under all its names, and seeds its checksums.
     std::uint64_t seed() const;
     SegmentName in_state(State other) const { return {origin, revision, codec, other, summary}; }
+    SegmentName set_aside() const { return {origin, revision, codec, state, summary, true}; }
 };
 
 /// Never 0.

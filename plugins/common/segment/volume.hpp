@@ -74,6 +74,9 @@ public:
     virtual std::unique_ptr<Draft> create(const SegmentName& temporary) = 0;
     /// Not durable until `sync`. It is no error if the segment has gone already.
     virtual void remove(const SegmentName& name) = 0;
+    /// Gives a segment the name `name.set_aside()`, where it can be done in one step. Not durable until `sync`.
+    /// False leaves the caller to copy it.
+    virtual bool rename_aside(const SegmentName& /*name*/) { return false; }
     virtual void sync() = 0;
     /// How many Sources to keep open.
     virtual std::size_t open_limit() const = 0;

@@ -91,7 +91,7 @@ typedef struct cairn_filter {
 typedef struct cairn_visitor {
     void* context;
     int32_t (*record)(void* context, const cairn_record* record);
-    /* Only for `verify`. `lost` is null unless the damaged record is known. */
+    /* Only for `verify` and `repair`. `lost` is null unless the damaged record is known. */
     int32_t (*damage)(void* context, cairn_bytes message, const cairn_record* lost);
 } cairn_visitor;
 
@@ -121,7 +121,8 @@ enum {
     CAIRN_HAS_REFRESH = 4,
     CAIRN_HAS_VERIFY = 8,
     CAIRN_HAS_ERASE = 16,
-    CAIRN_HAS_COMPACT = 32
+    CAIRN_HAS_COMPACT = 32,
+    CAIRN_HAS_REPAIR = 64
 };
 
 /* Option types, each with the fields of cairn_value that carry it. */
@@ -228,6 +229,9 @@ typedef struct cairn_plugin {
                           cairn_maintenance* report, const cairn_errors* errors);
     cairn_status (*compact)(void* backend, int32_t writers_stopped, cairn_maintenance* report,
                             const cairn_errors* errors);
+    /* Calls only the visitor's `damage`, and gives up with CAIRN_IO_ERROR when that returns 0. */
+    cairn_status (*repair)(void* backend, int32_t writers_stopped, int32_t dry_run, const cairn_visitor* visitor,
+                           cairn_maintenance* report, const cairn_errors* errors);
 } cairn_plugin;
 
 /* The size of the shortest table that a host takes. */

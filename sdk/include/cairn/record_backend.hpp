@@ -24,10 +24,13 @@ enum class Durability {
     strict,  ///< `commit` succeeds only once this event, and every earlier one of this backend, is durable.
 };
 
-/// Whether `erase` and `compact` may touch what a live writer could still be adding to.
+/// Whether `erase`, `compact` and `repair` may touch what a live writer could still be adding to.
 enum class Writers { may_be_running, stopped };
 
-/// What `erase` or `compact` did. A backend leaves at 0 what it cannot count.
+/// Whether `repair` acts, or only says what it would do.
+enum class RepairMode { apply, dry_run };
+
+/// What `erase`, `compact` or `repair` did. A backend leaves at 0 what it cannot count.
 struct MaintenanceReport {
     std::uint64_t files_removed = 0;
     std::uint64_t files_added = 0;
@@ -169,6 +172,15 @@ public:
 
     /// Merges small files. Every version stays, and every lookup keeps its answer, even after a kill.
     virtual Result<MaintenanceReport> compact(Writers /*writers*/) { return lacks("compact"); }
+
+    /// Sets each damaged file aside, where the store no longer reads it, and keeps the records that are whole. It
+    /// deletes nothing. Each damaged place goes to `on_damage` before its file is touched; lookups then answer from
+    /// what is left. `files_removed` counts what was set aside, and `files_skipped` the damaged files that remain.
+    /// After a kill, a second call finishes the work. A dry run changes nothing, and works on a read-only backend.
+    virtual Result<MaintenanceReport> repair(Writers /*writers*/, RepairMode /*mode*/,
+                                             const DamageVisitor& /*on_damage*/) {
+        return lacks("repair");
+    }
 
 private:
     struct Discard {

@@ -28,6 +28,7 @@ enum class Extension : std::uint32_t {
     verify = CAIRN_HAS_VERIFY,
     erase = CAIRN_HAS_ERASE,
     compact = CAIRN_HAS_COMPACT,
+    repair = CAIRN_HAS_REPAIR,
 };
 
 template <class Flag> struct FlagSet {

@@ -87,7 +87,8 @@ private:
                   .refresh = overridden(&BackendClass::refresh) ? refresh : nullptr,
                   .verify = overridden(&BackendClass::verify) ? verify : nullptr,
                   .erase = overridden(&BackendClass::erase) ? erase : nullptr,
-                  .compact = overridden(&BackendClass::compact) ? compact : nullptr};
+                  .compact = overridden(&BackendClass::compact) ? compact : nullptr,
+                  .repair = overridden(&BackendClass::repair) ? repair : nullptr};
     }
 
     template <class Method, class Owner> static constexpr bool overridden(Method Owner::* /*method*/) {
@@ -181,6 +182,12 @@ private:
         };
     }
 
+    /// False if the caller wants no more.
+    static bool tell_damage(const cairn_visitor* visitor, const Damage& damage) {
+        const cairn_record lost = damage.record ? to_c(*damage.record) : cairn_record{};
+        return visitor->damage(visitor->context, to_c(damage.message), damage.record ? &lost : nullptr) != 0;
+    }
+
     static cairn_status list(void* backend, const cairn_filter* filter, std::int32_t with_payloads,
                              const cairn_visitor* visitor, const cairn_errors* errors) {
         return serve(errors, [&] {
@@ -203,12 +210,7 @@ private:
             const RecordVisitor on_record = record_visitor(visitor);
             const auto result = backend_of(backend).verify(
                 [&](const StoredRecord& record) { return !stopped && on_record(record); },
-                [&](const Damage& damage) {
-                    if (stopped) return;
-                    const cairn_record lost = damage.record ? to_c(*damage.record) : cairn_record{};
-                    stopped =
-                        visitor->damage(visitor->context, to_c(damage.message), damage.record ? &lost : nullptr) == 0;
-                });
+                [&](const Damage& damage) { stopped = stopped || !tell_damage(visitor, damage); });
             return stopped ? Result<void>{} : result;
         });
     }
@@ -229,6 +231,17 @@ private:
     static cairn_status compact(void* backend, std::int32_t writers_stopped, cairn_maintenance* done,
                                 const cairn_errors* errors) {
         return serve(errors, [&] { *done = to_c(backend_of(backend).compact(writers_from(writers_stopped)).value()); });
+    }
+
+    static cairn_status repair(void* backend, std::int32_t writers_stopped, std::int32_t dry_run,
+                               const cairn_visitor* visitor, cairn_maintenance* done, const cairn_errors* errors) {
+        return serve(errors, [&] {
+            const DamageVisitor on_damage = [visitor](const Damage& damage) {
+                if (!tell_damage(visitor, damage)) fail(io_error("repair: the caller could not take the report"));
+            };
+            const RepairMode mode = dry_run != 0 ? RepairMode::dry_run : RepairMode::apply;
+            *done = to_c(backend_of(backend).repair(writers_from(writers_stopped), mode, on_damage).value());
+        });
     }
 
     std::vector<cairn_option> options_;

@@ -28,6 +28,7 @@ inline Extensions extensions_of(const cairn_plugin& table) {
     found.set(Extension::verify, table.verify != nullptr);
     found.set(Extension::erase, table.erase != nullptr);
     found.set(Extension::compact, table.compact != nullptr);
+    found.set(Extension::repair, table.repair != nullptr);
     return found;
 }
 
@@ -259,6 +260,19 @@ public:
         return maintain([&](auto* done, auto* errors) {
             return table_.compact(handle_.get(), writers == Writers::stopped, done, errors);
         });
+    }
+
+    Result<MaintenanceReport> repair(Writers writers, RepairMode mode, const DamageVisitor& on_damage) override {
+        if (!supports(Extension::repair)) return RecordBackend::repair(writers, mode, on_damage);
+        const RecordVisitor no_records;
+        LentVisitor lent(no_records, &on_damage);
+        const cairn_visitor visitor = lent.c_form();
+        auto report = maintain([&](auto* done, auto* errors) {
+            return table_.repair(handle_.get(), writers == Writers::stopped, mode == RepairMode::dry_run, &visitor,
+                                 done, errors);
+        });
+        if (auto visited = lent.outcome({}); !visited) return Failure(std::move(visited.error()));
+        return report;
     }
 
 private:
