@@ -16,8 +16,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view schemas = "__schema";
-constexpr std::string_view fragments = "__fragments";
+constexpr std::string_view schemas_folder = "__schema";
+constexpr std::string_view fragments_folder = "__fragments";
 constexpr std::string_view draft_prefix = ".cairn-draft-";
 
 std::vector<std::string> names_in(const fs::path& folder) {
@@ -43,8 +43,8 @@ std::uint64_t sync_tree(const fs::path& folder) {
 bool LocalFolder::has_array() const {
     const fs::path folder(path_);
     const std::vector<std::string> names = names_in(folder);
-    if (!names_in(folder / schemas).empty()) {
-        if (!posix::list_folder(folder / commits_folder) && !names_in(folder / fragments).empty()) {
+    if (!names_in(folder / schemas_folder).empty()) {
+        if (!posix::list_folder(folder / commits_folder) && !names_in(folder / fragments_folder).empty()) {
             posix::fail_with(ENOENT, "list", folder / commits_folder);
         }
         return true;
@@ -53,7 +53,7 @@ bool LocalFolder::has_array() const {
         // A creation that was killed, or is under way, has made only empty folders.
         if (name.starts_with('.') || name == "lost+found") continue;
         if (name.starts_with("__") && names_in(folder / name).empty()) continue;
-        if (!names_in(folder / schemas).empty()) return true;
+        if (!names_in(folder / schemas_folder).empty()) return true;
         fail(io_error("open " + printable(path_) + ": it is not a TileDB array, and holds " + quote(name)));
     }
     return false;
@@ -65,12 +65,12 @@ void LocalFolder::create(const std::function<void(const std::string&)>& make) co
     const fs::path draft = folder / (std::string(draft_prefix) + std::to_string(std::random_device{}()));
     const Result<void> made = guarded([&] {
         make(draft);
-        sync_tree(draft / schemas);
+        sync_tree(draft / schemas_folder);
         for (const std::string& name : names_in(draft)) {
-            if (name != schemas) fs::create_directory(folder / name);
+            if (name != schemas_folder) fs::create_directory(folder / name);
         }
         std::error_code error;
-        fs::rename(draft / schemas, folder / schemas, error);
+        fs::rename(draft / schemas_folder, folder / schemas_folder, error);
         if (error && !has_array()) posix::fail_with(error.value(), "create", path_);
         posix::sync_folder(path_);
     });
@@ -90,8 +90,8 @@ void LocalFolder::require_room_for_file(std::uint64_t size) const {
 std::uint64_t LocalFolder::sync_fragment(const std::string& uri) const {
     const fs::path folder(path_);
     const std::string name = fs::path(uri).filename();
-    const std::uint64_t size = sync_tree(folder / fragments / name);
-    posix::sync_folder(folder / fragments);
+    const std::uint64_t size = sync_tree(folder / fragments_folder / name);
+    posix::sync_folder(folder / fragments_folder);
     posix::File::open(folder / commits_folder / (name + std::string(commit_suffix)), O_RDONLY).sync();
     sync_commits();
     return size;
@@ -112,9 +112,9 @@ void LocalFolder::remove_leftovers(MaintenanceReport& report) const {
         if (name.extension() == merged_commits_suffix) return;
         committed.insert(name.stem());
     }
-    for (const std::string& name : names_in(folder / fragments)) {
+    for (const std::string& name : names_in(folder / fragments_folder)) {
         if (!name.starts_with("__") || committed.contains(name)) continue;
-        fs::remove_all(folder / fragments / name);
+        fs::remove_all(folder / fragments_folder / name);
         ++report.files_removed;
     }
 }
