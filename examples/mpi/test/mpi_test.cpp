@@ -13,6 +13,7 @@
 namespace cairn::test {
 namespace {
 
+const std::string program = CAIRN_BINARY_DIR "/bin/cairn-mpi-forecast";
 const std::string examples = CAIRN_SOURCE_DIR "/examples/mpi/";
 
 struct Cluster {
@@ -37,8 +38,7 @@ struct Cluster {
     }
 
     static Finished run(int ranks, const std::string& config, int steps) {
-        return run_program({"mpirun", "-n", std::to_string(ranks), CAIRN_BINARY_DIR "/bin/cairn-mpi-forecast", config,
-                            std::to_string(steps)});
+        return run_program({"mpirun", "-n", std::to_string(ranks), program, config, std::to_string(steps)});
     }
 
     static std::string checksum(const Finished& finished) {
