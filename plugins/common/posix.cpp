@@ -40,6 +40,13 @@ std::uint64_t file_size_limit() {
     return ::getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
 }
 
+bool could_have_made(const std::string& folder, const std::string& parent) {
+    struct stat inner {};
+    struct stat outer {};
+    return ::access(parent.c_str(), R_OK | W_OK) == 0 && ::stat(folder.c_str(), &inner) == 0 &&
+           ::stat(parent.c_str(), &outer) == 0 && inner.st_dev == outer.st_dev;
+}
+
 iovec as_iovec(std::span<const char> bytes) {
     return {const_cast<char*>(bytes.data()), bytes.size()};
 }
@@ -161,7 +168,11 @@ void File::expect_long_reads() const {
 }
 
 std::optional<std::vector<std::string>> list_folder(const std::string& path) {
-    const std::unique_ptr<DIR, int (*)(DIR*)> folder(::opendir(path.c_str()), ::closedir);
+    std::unique_ptr<DIR, int (*)(DIR*)> folder(nullptr, ::closedir);
+    uninterrupted([&] {
+        folder.reset(::opendir(path.c_str()));
+        return folder ? 0 : -1;
+    });
     if (!folder && errno == ENOENT) {
         // A link to a volume that is not mounted is a failure, not a first run.
         if (std::error_code ignored; std::filesystem::is_symlink(path, ignored)) fail_with(ENOENT, "follow", path);
@@ -181,14 +192,23 @@ std::optional<std::vector<std::string>> list_folder(const std::string& path) {
 }
 
 void make_folders(const std::string& path) {
-    const std::filesystem::path folder(path);
-    if (std::error_code ignored; std::filesystem::is_directory(folder, ignored)) return;
-    const std::string parent = folder.parent_path().string();
-    if (!parent.empty() && parent != path) make_folders(parent);
-    if (uninterrupted([&] { return ::mkdir(path.c_str(), 0777); }) != 0 && errno != EEXIST) {
+    std::error_code ignored;
+    const std::string parent = std::filesystem::absolute(path).parent_path().string();
+    if (parent == path) return;
+    const bool is_there = std::filesystem::is_directory(path, ignored);
+    // One that is there may have been made by a process that died, or failed, before it synced the parent.
+    if (is_there && !could_have_made(path, parent)) return;
+    make_folders(parent);
+    if (!is_there && uninterrupted([&] { return ::mkdir(path.c_str(), 0777); }) != 0 && errno != EEXIST) {
         fail_with(errno, "create", path);
     }
-    sync_folder(parent.empty() ? "." : parent);
+    sync_folder(parent);
+}
+
+File open_or_create(const std::string& path, int flags) {
+    if (std::optional<File> file = File::open_if_present(path, flags)) return std::move(*file);
+    make_folders(std::filesystem::absolute(path).parent_path().string());
+    return File::open(path, flags | O_CREAT);
 }
 
 void sync_folder(const std::string& path) {

@@ -57,8 +57,11 @@ private:
 /// The names in a folder, or nothing where there is no such folder.
 std::optional<std::vector<std::string>> list_folder(const std::string& path);
 
-/// Makes a folder and its parents, durably.
+/// Makes a folder and its parents durable, whether or not they were there. That takes a sync for each.
 void make_folders(const std::string& path);
+
+/// Opens a file. If there is none it first makes the folders above it, so a file that is there has durable ones.
+File open_or_create(const std::string& path, int flags);
 
 /// Makes durable what was created, renamed or removed in a folder.
 void sync_folder(const std::string& path);

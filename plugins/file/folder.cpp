@@ -30,8 +30,7 @@ Folder::Folder(std::string path, bool helped, std::uint64_t read_cache)
 }
 
 void Folder::make_store() const {
-    posix::make_folders(path_);
-    posix::File::open(path_ + '/' + segment::marker_name(), O_RDONLY | O_CREAT).close();
+    posix::open_or_create(path_ + '/' + segment::marker_name(), O_RDONLY).close();
 }
 
 std::optional<std::vector<std::string>> Folder::list() {

@@ -97,8 +97,7 @@ public:
     }
 
     void create() override {
-        posix::make_folders(path_);
-        posix::File::open(path_ + '/' + std::string(marker_name), O_WRONLY | O_CREAT).close();
+        posix::open_or_create(path_ + '/' + std::string(marker_name), O_RDONLY).close();
         posix::sync_folder(path_);
     }
 

@@ -17,9 +17,8 @@ constexpr std::uint64_t writeback_size = std::uint64_t{4} << 20U;
 constexpr std::string_view one_writer_rule = "another process is writing it; give each its own file with {{rank}}";
 
 posix::File open_for_append(const std::string& path) {
-    posix::make_folders(folder_of(path));
     // With O_APPEND, a second writer that no lock kept out cannot overwrite this one's records.
-    return posix::File::open(path, O_RDWR | O_CREAT | O_APPEND);
+    return posix::open_or_create(path, O_RDWR | O_APPEND);
 }
 
 /// Fills a new file with ranges of `original`, durably, or else leaves none.
