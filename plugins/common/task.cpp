@@ -180,8 +180,12 @@ bool Task::run_if_untaken() {
     return true;
 }
 
-void Task::finish() {
+void Task::settle() {
     if (!run_if_untaken()) wait();
+}
+
+void Task::finish() {
+    settle();
     if (!outcome_) std::exchange(outcome_, {}).value();
 }
 

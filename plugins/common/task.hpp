@@ -28,7 +28,9 @@ public:
     bool pending() const { return state_.load(std::memory_order_acquire) != State::idle; }
     /// Runs the job on this thread if it is due and nobody has taken it.
     bool run_if_untaken();
-    /// Returns once the job has run, here or on the helper, and raises what it threw.
+    /// Returns once the job has run, here or on the helper.
+    void settle();
+    /// The same, and raises what it threw.
     void finish();
     /// Drops the job if nobody has taken it, and otherwise waits for it. Its outcome is forgotten.
     void cancel() noexcept;

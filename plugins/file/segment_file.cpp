@@ -171,6 +171,7 @@ std::uint64_t SegmentFile::publish(const SegmentName& sealed) {
 }
 
 void SegmentFile::rename(const SegmentName& name) {
+    send_.settle(); // A write that fails reads the path.
     file_.rename_to(folder_ + '/' + name.text());
     name_ = name;
 }

@@ -63,6 +63,8 @@ Result<MaintenanceReport> SegmentBackend::maintain(const char* name, Writers wri
         maintenance.sweep(temporary_);
         return operation(maintenance);
     });
+    // An event under way keeps this backend's own segment open, and out of reach.
+    if (report && !own_segments().empty()) ++report->files_skipped;
     forget_listing();
     return report;
 }

@@ -196,7 +196,8 @@ void Maintenance::remove(const Segment& segment) {
 }
 
 Result<MaintenanceReport> Maintenance::finish() {
-    if (report_.files_removed > 0) volume_.sync();
+    // Even with nothing to do: an earlier try may have removed the files, and then failed or died.
+    volume_.sync();
     damage_.outcome().value();
     return report_;
 }

@@ -66,7 +66,7 @@ std::shared_ptr<Source> Segment::source() const {
 }
 
 bool Segment::block_map_is_damaged() const {
-    return name_.codec != Codec::none && block_map(*sources_.get(name_))->is_damaged;
+    return name_.codec != Codec::none && read_block_map(*stored_source(), name_).is_damaged;
 }
 
 std::shared_ptr<const BlockMap> Segment::block_map(Source& stored) const {

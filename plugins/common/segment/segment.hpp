@@ -40,6 +40,7 @@ public:
     /// Its bytes as they are stored.
     std::shared_ptr<Source> stored_source() const { return sources_.get(name_); }
     std::uint64_t stored_size() const { return stored_source()->size(); }
+    /// Reads the stored map afresh.
     bool block_map_is_damaged() const;
 
     /// Where the committed frames of an unsealed segment lie. Those of a sealed one run to its end frame.

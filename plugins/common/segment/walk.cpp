@@ -60,10 +60,10 @@ void note_damaged_payload(const FrameReader& frames, DamageLog& damage) {
 
 /// All that lies around the frames.
 void verify_structure(const Segment& segment, DamageLog& damage) {
-    if (const auto& hidden = segment.damage()) damage.note(*hidden);
-    if (!segment.is_sealed()) return;
+    if (const auto& hidden = segment.damage()) return damage.note(*hidden);
     const std::shared_ptr<Source> source = segment.source();
     damage.survive([&] { read_synced_length(*source, segment.name()).value(); });
+    if (!segment.is_sealed()) return;
     damage.survive([&] { Index(segment.name(), [&] { return source; }).verify(); });
     if (segment.block_map_is_damaged()) {
         damage.note(damage_in(*source, source->size(), "the map of compressed blocks is damaged").value());
