@@ -6,6 +6,8 @@
 
 #include <fcntl.h>
 
+#include <set>
+
 namespace cairn::ngsr {
 namespace {
 
@@ -82,7 +84,10 @@ public:
         const auto no_writes = lock_for_change("erase from");
         const std::lock_guard lock(survey_mutex_);
         MaintenanceReport report;
+        std::set<std::string> folders;
         for (const std::string& path : survey_.files()) {
+            // An earlier try may have replaced the file, and then failed or died before it synced the folder.
+            if (const auto [folder, is_new] = folders.insert(folder_of(path)); is_new) posix::sync_folder(*folder);
             if (!has_any(path, filters)) continue;
             const bool ours = path == own_ && has_written_;
             if (ours ? in_event_ : writers != Writers::stopped) {
@@ -143,6 +148,7 @@ private:
         }
         if (!appender_) {
             const std::lock_guard lock(survey_mutex_);
+            if (may_have_hole_) copy_own_file();
             appender_ = std::make_unique<Appender>(own_, sound_, log());
             survey_.note_own_end(appender_->committed_end());
         }
@@ -190,9 +196,19 @@ private:
     void drop_if_broken() {
         if (!appender_->broken()) return;
         const std::lock_guard lock(survey_mutex_);
+        may_have_hole_ = appender_->lost_commits();
         appender_.reset();
         sound_ = {};
         survey_.note_own_end(std::nullopt);
+    }
+
+    /// After a failed sync the kernel can keep commits in its cache and never write them. The hole would hide all that
+    /// is appended later, so the cached bytes go to a new file first. REQUIRES: the survey's mutex is held.
+    void copy_own_file() {
+        MaintenanceReport uncounted;
+        survey_.forget();
+        Appender(own_, {}, log()).rewrite_without({}, uncounted);
+        may_have_hole_ = false;
     }
 
     void sync_or_defer() {
@@ -224,6 +240,7 @@ private:
     std::unique_ptr<Appender> appender_;
     Stamp sound_; // How this backend left its file.
     bool has_written_ = false;
+    bool may_have_hole_ = false;
     bool in_event_ = false;
 
     std::mutex survey_mutex_;
