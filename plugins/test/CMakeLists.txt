@@ -1,0 +1,32 @@
+add_executable(faults-test
+  damage_test.cpp edges_test.cpp failing_calls_test.cpp formats_test.cpp kills_test.cpp power_loss_test.cpp
+  tools/disk.cpp tools/image.cpp tools/ledger.cpp tools/model.cpp tools/mount.cpp tools/run.cpp tools/sabotage.cpp
+  tools/site.cpp)
+target_link_libraries(faults-test PRIVATE cairn-test-support cairn::host ${CMAKE_DL_LIBS})
+target_compile_options(faults-test PRIVATE -Og)
+# Its own libc calls and `operator new` must be the ones that plugins find.
+set_target_properties(faults-test PROPERTIES
+  ENABLE_EXPORTS ON
+  CXX_VISIBILITY_PRESET default
+  UNITY_BUILD ON
+  UNITY_BUILD_BATCH_SIZE 0
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
+set_source_files_properties(tools/sabotage.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+set(launcher)
+foreach(plugin file hdf5 ngsr tiledb)
+  if(TARGET cairn-${plugin})
+    add_dependencies(faults-test cairn-${plugin})
+    get_property(own_launcher TARGET cairn-${plugin} PROPERTY CAIRN_TEST_LAUNCHER)
+    list(APPEND launcher ${own_launcher})
+  endif()
+endforeach()
+
+foreach(suite power-loss ext4 failing-calls allocations full-disk damage kills formats edges)
+  add_test(NAME faults-${suite} COMMAND ${launcher} $<TARGET_FILE:faults-test> "--test-case=${suite}:*")
+  # These suites bring their own disk, or need none, and run several times faster in memory.
+  if(EXISTS /dev/shm AND NOT suite MATCHES "kills|ext4")
+    set_tests_properties(faults-${suite} PROPERTIES ENVIRONMENT TMPDIR=/dev/shm)
+  endif()
+  set_tests_properties(faults-${suite} PROPERTIES LABELS faults SKIP_REGULAR_EXPRESSION "skipped: ")
+endforeach()
