@@ -8,4 +8,5 @@ if(CAIRN_BUILD_TESTS)
 endif()
 
 add_subdirectory(demo)
+add_subdirectory(languages)
 add_subdirectory(mpi)

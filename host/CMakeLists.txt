@@ -1,6 +1,8 @@
 find_package(Boost 1.81 CONFIG REQUIRED)
 
 add_library(cairn-host SHARED
+  c/coordinator.cpp
+  c/store.cpp
   src/backend_config.cpp
   src/config.cpp
   src/coordinator.cpp
@@ -41,7 +43,14 @@ install(FILES cmake/cairn-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/cairn-config-
   DESTINATION ${CAIRN_PACKAGE_DIR})
 
 add_subdirectory(cli)
+if(CAIRN_FORTRAN)
+  add_subdirectory(fortran)
+endif()
+if(CAIRN_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(CAIRN_BUILD_TESTS)
+  add_subdirectory(c/test)
   add_subdirectory(test)
 endif()

@@ -22,6 +22,7 @@ function(add_config_test config)
 endfunction()
 
 file(GLOB configs CONFIGURE_DEPENDS ../configs/*.json)
+list(FILTER configs EXCLUDE REGEX [[\.schema\.json$]])
 foreach(config IN LISTS configs)
   add_config_test(${config})
 endforeach()

@@ -1,3 +1,5 @@
+#include "snapshot_config.hpp"
+
 #include <cairn/coordinator.hpp>
 
 namespace cairn {
@@ -22,6 +24,7 @@ Result<std::unique_ptr<SnapshotCoordinator>> open_coordinator(const Config& conf
         std::shared_ptr<RecordBackend> backend;
         const detail::Collective group(ranks);
         group.together([&] {
+            host::check_start_fresh(config).value();
             SnapshotOptions options{config.save, config.restore, write_log};
             if (config.restore_backend) {
                 options.restore.backend = open_backend(*config.restore_backend, Access::read_only).value();
@@ -35,12 +38,16 @@ Result<std::unique_ptr<SnapshotCoordinator>> open_coordinator(const Config& conf
     });
 }
 
-Result<std::unique_ptr<SnapshotCoordinator>> open_coordinator(std::string_view store, Ranks ranks) {
+Result<std::unique_ptr<SnapshotCoordinator>> open_coordinator(std::string_view store, Ranks ranks,
+                                                              const std::function<void(Config&)>& adjust) {
     return guarded([&] {
         LoadOptions tokens;
         if (ranks.size > 1) tokens.rank = ranks.rank;
         Config config;
-        detail::Collective(ranks).together([&] { config = load_config(store, tokens).value(); });
+        detail::Collective(ranks).together([&] {
+            config = load_config(store, tokens).value();
+            if (adjust) adjust(config);
+        });
         return open_coordinator(config, std::move(ranks));
     });
 }

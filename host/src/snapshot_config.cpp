@@ -109,11 +109,14 @@ void read_restore(const Setting& restore, const ConfigContext& context, Config& 
     if (const Setting* backend = restore.find("backend")) config.restore_backend = read_backend(*backend, context);
     const Setting* if_missing = restore.find("if_missing");
     config.restore.start_fresh = if_missing && if_missing->choice({"error", "start_fresh"}) == "start_fresh";
+    if (const auto safe = check_start_fresh(config); !safe) if_missing->refuse(safe.error().message);
+}
+
+Result<void> check_start_fresh(const Config& config) {
     const BackendConfig& source = config.restore_backend ? *config.restore_backend : config.backend;
-    if (config.restore.start_fresh && moves_at_midnight(source)) {
-        if_missing->refuse("start_fresh is refused on a path with {{date}} (today " + printable(source.location()) +
-                           "): a restart after midnight would find nothing, and begin again. Use {{env:NAME}}");
-    }
+    if (!config.restore.start_fresh || !moves_at_midnight(source)) return {};
+    return io_error("start_fresh is refused on a path with {{date}} (today " + printable(source.location()) +
+                    "): a restart after midnight would find nothing, and begin again. Use {{env:NAME}}");
 }
 
 } // namespace cairn::host

@@ -10,4 +10,7 @@ SaveOptions read_save(const Setting& save);
 /// REQUIRES: `config.backend` has been read.
 void read_restore(const Setting& restore, const ConfigContext& context, Config& config);
 
+/// IOError where starting fresh could hide an earlier run.
+Result<void> check_start_fresh(const Config& config);
+
 } // namespace cairn::host

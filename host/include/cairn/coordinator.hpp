@@ -11,7 +11,9 @@ namespace cairn {
 
 /// A coordinator on `store`, which is as for `open_backend`, with its config's `save` and `restore` sections.
 /// Every rank must call it. If it fails on one, all get that error. `{{rank}}` is `ranks.rank` in a run of several.
-CAIRN_HOST_API Result<std::unique_ptr<SnapshotCoordinator>> open_coordinator(std::string_view store, Ranks ranks = {});
+/// `adjust` may change the config once it is loaded.
+CAIRN_HOST_API Result<std::unique_ptr<SnapshotCoordinator>>
+open_coordinator(std::string_view store, Ranks ranks = {}, const std::function<void(Config&)>& adjust = {});
 
 /// The same, for an engine that changes what `load_config` has read.
 CAIRN_HOST_API Result<std::unique_ptr<SnapshotCoordinator>> open_coordinator(const Config& config, Ranks ranks = {});

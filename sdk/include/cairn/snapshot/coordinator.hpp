@@ -29,6 +29,16 @@ struct StepOutcome {
     bool requested = false; ///< The save answered `request_save`: a job that was warned may now stop.
 };
 
+/// `backend.finalize()`, with its errors joined into one of the first one's kind.
+inline Result<void> finalize_all(RecordBackend& backend) {
+    const auto result = backend.finalize();
+    if (result) return {};
+    const std::vector<BackendError>& errors = result.error();
+    BackendError all = errors.empty() ? io_error("finalize failed").value() : errors.front();
+    for (std::size_t at = 1; at < errors.size(); ++at) all.message += "; " + errors[at].message;
+    return Failure(std::move(all));
+}
+
 /// IOError if the stores lack an extension that `options` need.
 inline Result<void> check_snapshot_support(const RecordBackend& backend, const SnapshotOptions& options) {
     return guarded([&] {
@@ -261,14 +271,7 @@ private:
         finalize().value();
     }
 
-    Result<void> finalize() {
-        const auto result = backend_->finalize();
-        if (result) return {};
-        const std::vector<BackendError>& errors = result.error();
-        BackendError all = errors.empty() ? io_error("finalize failed").value() : errors.front();
-        for (std::size_t at = 1; at < errors.size(); ++at) all.message += "; " + errors[at].message;
-        return Failure(std::move(all));
-    }
+    Result<void> finalize() { return finalize_all(*backend_); }
 
     /// Waits for the last relaxed save.
     void settle(const detail::Collective& group) {

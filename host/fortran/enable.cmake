@@ -1,0 +1,15 @@
+# A language is enabled in the top folder, above every target that uses it.
+if(CAIRN_FORTRAN)
+  include(CheckLanguage)
+  check_language(Fortran)
+  if(CMAKE_Fortran_COMPILER)
+    enable_language(Fortran)
+    add_compile_options("$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-std=f2018;-Wall;-Wextra;-Wno-compare-reals>")
+  elseif("$ENV{CI}" STREQUAL "true")
+    message(FATAL_ERROR "The Fortran module needs a compiler, and CI may skip nothing")
+  else()
+    message(NOTICE "The Fortran module is left out: it needs a compiler (on Debian, gfortran)")
+    unset(CMAKE_Fortran_COMPILER CACHE) # So that one installed later is found.
+    set(CAIRN_FORTRAN OFF)
+  endif()
+endif()

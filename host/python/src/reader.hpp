@@ -1,0 +1,195 @@
+// cairn.Reader
+#pragma once
+
+#include "fast_type.hpp"
+#include "values.hpp"
+#include "writer.hpp"
+
+#include <cairn/memory_sink.hpp>
+
+#include <vector>
+
+namespace cairn::python {
+
+/// Gathers found records while the GIL is released.
+///
+/// Making a `bytes` needs the GIL. So small payloads wait here to be copied, which is quicker than taking it for each,
+/// and only a large one is read straight into its `bytes`.
+class Gatherer final : public MemorySink {
+public:
+    /// Notes that the next lookup is for `position`, which `take` gives back.
+    void expect(std::size_t position) { found_.push_back({position}); }
+    void forget_last() { found_.pop_back(); }
+    bool full() const { return used_ >= batch_bytes; }
+
+    /// Calls `receive(position, fields, payload)` for each record. REQUIRES: the GIL.
+    template <class Receive> void take(const Receive& receive) {
+        for (Found& found : found_) {
+            receive(found.position, found.fields,
+                    found.large ? std::move(found.large) : from_payload({waiting_.data() + found.offset, found.size}));
+        }
+    }
+
+    /// REQUIRES: the GIL.
+    void clear() {
+        found_.clear();
+        used_ = 0;
+    }
+
+private:
+    static constexpr std::size_t large = std::size_t{32} << 10U;
+
+    struct Found {
+        std::size_t position = 0;
+        RecordView fields = {};
+        std::size_t offset = 0;
+        std::size_t size = 0;
+        py::object large = {};
+    };
+
+    char* room_for(const StoredRecord& record) override {
+        Found& found = found_.back();
+        found.fields = {{}, record.time_step, record.simulation_timestamp, {}, record.checkpoint_epoch};
+        found.size = record.payload_size;
+        if (found.size >= large) {
+            call_back([&] { found.large = from_payload({static_cast<const char*>(nullptr), found.size}); });
+            return PyBytes_AS_STRING(found.large.ptr());
+        }
+        found.offset = used_;
+        used_ += found.size;
+        if (waiting_.size() < used_) waiting_.resize(used_);
+        return waiting_.data() + found.offset;
+    }
+
+    std::vector<Found> found_;
+    std::vector<char> waiting_;
+    std::size_t used_ = 0;
+};
+
+class PyReader {
+public:
+    explicit PyReader(std::unique_ptr<Reader> reader) : reader_(std::move(reader), "Reader") {}
+
+    static py::handle define() {
+        using Type = FastType<PyReader>;
+        return Type::define(
+            "cairn.Reader", "Lookups within a scope. With `out`, an array of the payload's exact size, they fill that.",
+            {Type::method<&PyReader::find_latest>("find_latest", "find_latest($self, id, out=None)\n--\n\n"
+                                                                 "The record of `id` with the highest step."),
+             Type::method<&PyReader::find_at_step>("find_at_step", "find_at_step($self, id, step, out=None)\n--\n\n"
+                                                                   "The record of `id` at exactly this step."),
+             Type::method<&PyReader::find_at_time>("find_at_simulation_timestamp",
+                                                   "find_at_simulation_timestamp($self, id, time, out=None)\n--\n\n"
+                                                   "The record of `id` at exactly this time."),
+             Type::method<&PyReader::find_latest_many>(
+                 "find_latest_many", "find_latest_many($self, ids, missing_ok=False)\n--\n\n"
+                                     "The latest record of each id. With `missing_ok`, None stands for NotFound."),
+             Type::method<&PyReader::close>("close", "close($self)\n--\n\nRelease what the Reader holds.")});
+    }
+
+    py::object find_latest(const Call& call) {
+        const auto [id, out] = call.take({"id", "out"}, 1);
+        return find(id, Query::Kind::latest, 0, out);
+    }
+
+    py::object find_at_step(const Call& call) {
+        const auto [id, step, out] = call.take({"id", "step", "out"}, 2);
+        return find(id, Query::Kind::at_step, to_integer(step), out);
+    }
+
+    py::object find_at_time(const Call& call) {
+        const auto [id, time, out] = call.take({"id", "time", "out"}, 2);
+        return find(id, Query::Kind::at_time, to_time(time), out);
+    }
+
+    py::object find_latest_many(const Call& call) {
+        const auto [given, missing_ok] = call.take({"ids", "missing_ok"}, 1);
+        if (PyUnicode_Check(given.ptr()) || PyBytes_Check(given.ptr())) {
+            throw py::type_error("find_latest_many takes a list of ids; for one, call find_latest");
+        }
+        const bool tolerant = py::bool_(py::reinterpret_borrow<py::object>(missing_ok));
+        const py::tuple ids(py::reinterpret_borrow<py::object>(given));
+        py::list records = own(PyList_New(0));
+        for (std::size_t at = 0; at < ids.size(); ++at) records.append(py::none());
+
+        const auto reader = reader_.turn();
+        for (std::size_t next = 0; next < ids.size();) next = find_batch(reader, ids, next, tolerant, records);
+        return records;
+    }
+
+    py::object close(const Call& call) {
+        call.take_none();
+        end(true);
+        return py::none();
+    }
+
+    py::object exit(const Call& call) {
+        end(block_succeeded(call));
+        return py::none();
+    }
+
+private:
+    py::object find(py::handle given, Query::Kind kind, std::int64_t value, py::handle out) {
+        const Id id(given);
+        const Query query{id.bytes(), kind, value};
+        const auto reader = reader_.turn();
+        auto name = py::reinterpret_borrow<py::object>(given);
+        if (!out.is_none()) {
+            const Memory memory(out, Memory::Use::fill);
+            ExactSink sink(memory.bytes());
+            call_library([&] { return reader->find(query, sink); });
+            return tuples_.record(std::move(name), sink.fields(), py::reinterpret_borrow<py::object>(out));
+        }
+        gatherer_.clear();
+        gatherer_.expect(0);
+        call_library([&] { return reader->find(query, gatherer_); });
+        py::object record;
+        gatherer_.take([&](std::size_t /*position*/, const RecordView& fields, py::object payload) {
+            record = tuples_.record(name, fields, std::move(payload));
+        });
+        return record;
+    }
+
+    /// Fills `records` from `first` on, and returns how far it got.
+    std::size_t find_batch(const Exclusive<Reader>::Turn& reader, const py::tuple& ids, std::size_t first,
+                           bool missing_ok, const py::list& records) {
+        std::vector<Id> batch;
+        batch.reserve(batch_records);
+        for (std::size_t at = first; at < std::min(ids.size(), first + batch_records); ++at)
+            batch.emplace_back(ids[at]);
+
+        std::size_t next = first;
+        gatherer_.clear();
+        call_library([&]() -> Result<void> {
+            for (; next < first + batch.size() && !gatherer_.full(); ++next) {
+                gatherer_.expect(next);
+                Result<void> found = reader->find({batch[next - first].bytes()}, gatherer_);
+                if (found) continue;
+                if (!missing_ok || found.error().kind != BackendError::Kind::NotFound) return found;
+                gatherer_.forget_last();
+            }
+            return {};
+        });
+        gatherer_.take([&](std::size_t position, const RecordView& fields, py::object payload) {
+            records[position] = tuples_.record(ids[position], fields, std::move(payload));
+        });
+        if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+        return next;
+    }
+
+    void end(bool report) {
+        if (reader_.closed()) return;
+        const auto turn = reader_.turn();
+        std::unique_ptr<Reader> reader = turn.release();
+        call_library([&] {
+            const std::unique_ptr<Reader> ending = std::move(reader);
+            return report ? ending->close() : Result<void>{};
+        });
+    }
+
+    Exclusive<Reader> reader_;
+    Gatherer gatherer_;
+    TupleMaker tuples_;
+};
+
+} // namespace cairn::python
