@@ -13,3 +13,4 @@ add_subdirectory(backends)
 
 cairn_add_bench(snapshots snapshots.cpp)
 target_link_libraries(bench-snapshots PRIVATE cairn-process-group)
+add_subdirectory(languages)

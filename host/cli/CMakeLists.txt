@@ -21,3 +21,4 @@ target_link_libraries(cairn-cli PRIVATE cairn::host Boost::headers CLI11::CLI11 
 set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 install(TARGETS cairn-cli)
+add_subdirectory(completion)

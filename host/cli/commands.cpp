@@ -15,7 +15,9 @@
     COMMAND(prune) \
     COMMAND(bmi_check) \
     COMMAND(repair) \
-    COMMAND(compact)
+    COMMAND(compact) \
+    COMMAND(schema) \
+    COMMAND(completion)
 // clang-format on
 
 namespace cairn::cli {

@@ -16,7 +16,7 @@ struct Predicate {
 /// None takes every id, and an id takes itself.
 inline IdPredicate to_scope(py::handle scope) {
     if (scope.is_none()) return {};
-    if (PyUnicode_Check(scope.ptr()) || PyBytes_Check(scope.ptr())) return exact_id(std::string(Id(scope).bytes()));
+    if (PyUnicode_Check(scope.ptr()) || PyBytes_Check(scope.ptr())) return exact_id(Id(scope).bytes());
     if (py::isinstance<Predicate>(scope)) return scope.cast<const Predicate&>().test;
     if (PyCallable_Check(scope.ptr()) == 0) {
         throw py::type_error("a scope is an id, a Predicate or a function of an id, not " + type_name(scope));
@@ -46,7 +46,7 @@ inline void define_predicates(py::module_& module) {
         .def("__or__", either)
         .def("__invert__", negate);
 
-    const auto define = [&](const char* name, IdPredicate (*make)(std::string), const char* doc) {
+    const auto define = [&](const char* name, auto make, const char* doc) {
         module.def(
             name, [=](py::handle wanted) { return Predicate{make(text(wanted))}; }, py::arg("wanted"), doc);
     };
