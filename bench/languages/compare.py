@@ -12,7 +12,7 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 ACTIONS = ("save", "restore")
-STYLES = ("batch", "call", "event")
+STYLES = ("batch", "array", "call", "event")
 SHAPES = {"small": ("100000", "125"), "large": ("200", "131072")}
 Command = Callable[[str, str, str], list[str | Path]]
 

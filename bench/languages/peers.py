@@ -2,6 +2,7 @@
 
 A save ends with its bytes on the device. A restore gives a list of each id's latest payload, as `bytes`.
 The styles are one call for all (batch), a call per record (call), and a transaction per record (event).
+The style `array` saves as `batch` does, and restores into the rows of the model's array.
 """
 
 import random
@@ -11,6 +12,7 @@ import time
 from contextlib import closing
 
 import lmdb
+import numpy
 
 import cairn
 
@@ -22,6 +24,9 @@ records = [(id, 1, 3600, payload) for id, payload in zip(ids, payloads, strict=T
 # LMDB is spared steps, times and encoding: it maps ready keys to payloads, and so keeps no history.
 keys = [id.encode() for id in ids]
 pairs = list(zip(keys, payloads, strict=True))
+batched = style in ("batch", "array")
+states = numpy.ones((len(ids) if style == "array" else 1, 1000), "uint8")
+rows = [row.data for row in states]
 
 
 def save_cairn() -> None:
@@ -32,7 +37,7 @@ def save_cairn() -> None:
                     writer.write(id, step, when, payload)
             return
         with backend.writer() as writer:
-            if style == "batch":
+            if batched:
                 return writer.write_many(records)
             for id, step, when, payload in records:
                 writer.write(id, step, when, payload)
@@ -47,6 +52,9 @@ def restore_cairn() -> list[bytes]:
                     found.append(reader.find_latest(id).payload)
             return found
         with backend.reader() as reader:
+            if style == "array":
+                reader.fill_latest(ids, states)
+                return []
             if style == "batch":
                 return [record.payload for record in reader.find_latest_many(ids)]
             return [reader.find_latest(id).payload for id in ids]
@@ -60,7 +68,7 @@ def save_lmdb() -> None:
                     transaction.put(key, payload)
         else:
             with environment.begin(write=True) as transaction:
-                if style == "batch":
+                if batched:
                     transaction.cursor().putmulti(pairs)
                 else:
                     for key, payload in pairs:
@@ -76,7 +84,11 @@ def restore_lmdb() -> list[bytes]:
                 with environment.begin() as transaction:
                     found.append(transaction.get(key))
             return found
-        with environment.begin() as transaction:
+        with environment.begin(buffers=style == "array") as transaction:
+            if style == "array":
+                for key, row in zip(keys, rows, strict=True):
+                    row[:] = transaction.get(key)
+                return []
             if style == "batch":
                 return [payload for _, payload in transaction.cursor().getmulti(keys)]
             return [transaction.get(key) for key in keys]
@@ -88,7 +100,7 @@ def save_sqlite3() -> None:
         if style == "event":
             database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
         database.execute("CREATE TABLE records (id, step, time, payload, PRIMARY KEY (id, step))")
-        if style == "batch":
+        if batched:
             database.executemany(insert, records)
         else:
             for record in records:
@@ -100,6 +112,11 @@ def save_sqlite3() -> None:
 
 def restore_sqlite3() -> list[bytes]:
     with closing(sqlite3.connect(f"{folder}/store.db")) as database:
+        if style == "array":
+            row_of = dict(zip(ids, rows, strict=True))
+            for id, payload in database.execute("SELECT id, payload FROM records ORDER BY rowid"):
+                row_of[id][:] = payload
+            return []
         if style == "batch":
             latest = dict(database.execute("SELECT id, payload FROM records ORDER BY rowid"))
             return [latest[id] for id in ids]
@@ -112,4 +129,4 @@ def restore_sqlite3() -> list[bytes]:
 start = time.perf_counter()
 restored = globals()[f"{action}_{store}"]()
 print(time.perf_counter() - start)
-assert action == "save" or restored == payloads
+assert action == "save" or ([bytes(row) for row in rows] if style == "array" else restored) == payloads

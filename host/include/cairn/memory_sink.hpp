@@ -17,7 +17,10 @@ public:
         left_ = {room_for(record), record.payload_size};
         append(record.payload);
     }
-    void append(std::span<const char> piece) final { std::ranges::copy(piece, extend(piece.size()).begin()); }
+    void append(std::span<const char> piece) final {
+        // GCC 12 makes a byte loop of std::ranges::copy.
+        std::copy_n(piece.data(), piece.size(), extend(piece.size()).data());
+    }
     std::span<char> extend(std::size_t size) final {
         if (size > left_.size()) fail(io_error("the backend gave more of a payload than it had announced"));
         return std::exchange(left_, left_.subspan(size)).first(size);

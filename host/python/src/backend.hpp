@@ -127,7 +127,7 @@ private:
         for (; !found.empty(); found.pop_front()) {
             const auto& [record, size] = found.front();
             listed.append(payloads == Payloads::skip
-                              ? tuples.entry(record, size)
+                              ? tuples.entry(from_id(record.id), record, size)
                               : tuples.record(from_id(record.id), record, from_payload(record.payload)));
         }
         return listed;

@@ -55,6 +55,11 @@ inline py::str to_text(std::string_view bytes, const char* errors) {
     raise({BackendError::Kind::IOError, std::move(message)});
 }
 
+/// Lets Ctrl-C end a long batch.
+inline void check_signals() {
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+}
+
 /// An interpreter that is exiting ends each daemon thread that asks for the GIL, by an unwinding that would abort the
 /// process in our frames. Such a thread waits for the exit instead.
 template <class Take> auto take_gil(const Take& take) noexcept {

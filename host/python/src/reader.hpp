@@ -84,6 +84,10 @@ public:
              Type::method<&PyReader::find_latest_many>(
                  "find_latest_many", "find_latest_many($self, ids, missing_ok=False)\n--\n\n"
                                      "The latest record of each id. With `missing_ok`, None stands for NotFound."),
+             Type::method<&PyReader::fill_latest>(
+                 "fill_latest",
+                 "fill_latest($self, ids, out)\n--\n\n"
+                 "Put the latest payload of each id into its row of `out`, and return an Entry for each."),
              Type::method<&PyReader::close>("close", "close($self)\n--\n\nRelease what the Reader holds.")});
     }
 
@@ -104,17 +108,40 @@ public:
 
     py::object find_latest_many(const Call& call) {
         const auto [given, missing_ok] = call.take({"ids", "missing_ok"}, 1);
-        if (PyUnicode_Check(given.ptr()) || PyBytes_Check(given.ptr())) {
-            throw py::type_error("find_latest_many takes a list of ids; for one, call find_latest");
-        }
         const bool tolerant = py::bool_(py::reinterpret_borrow<py::object>(missing_ok));
-        const py::tuple ids(py::reinterpret_borrow<py::object>(given));
-        py::list records = own(PyList_New(0));
+        const py::tuple ids = to_ids(given);
+        py::list records;
         for (std::size_t at = 0; at < ids.size(); ++at) records.append(py::none());
 
         const auto reader = reader_.turn();
         for (std::size_t next = 0; next < ids.size();) next = find_batch(reader, ids, next, tolerant, records);
         return records;
+    }
+
+    py::object fill_latest(const Call& call) {
+        const auto [given, out] = call.take({"ids", "out"});
+        const py::tuple ids = to_ids(given);
+        const Memory memory(out, Memory::Use::fill);
+        if (py::len(out) != ids.size()) throw py::value_error("`out` needs one row for each id");
+        const std::size_t row = ids.empty() ? 0 : memory.bytes().size() / ids.size();
+
+        const auto reader = reader_.turn();
+        py::list entries;
+        for (std::size_t first = 0; first < ids.size(); first += batch_records) {
+            const std::vector<Id> batch = batch_of(ids, first);
+            std::array<RecordView, batch_records> found;
+            call_library([&] {
+                for (std::size_t at = 0; at < batch.size(); ++at) {
+                    ExactSink sink(memory.bytes().subspan((first + at) * row, row));
+                    reader->find({batch[at].bytes()}, sink).value();
+                    found[at] = sink.fields();
+                }
+            });
+            for (std::size_t at = 0; at < batch.size(); ++at)
+                entries.append(tuples_.entry(ids[first + at], found[at], row));
+            check_signals();
+        }
+        return entries;
     }
 
     py::object close(const Call& call) {
@@ -129,6 +156,21 @@ public:
     }
 
 private:
+    static py::tuple to_ids(py::handle given) {
+        if (PyUnicode_Check(given.ptr()) || PyBytes_Check(given.ptr())) {
+            throw py::type_error("this takes a list of ids; for one, call find_latest");
+        }
+        return {py::reinterpret_borrow<py::object>(given)};
+    }
+
+    static std::vector<Id> batch_of(const py::tuple& ids, std::size_t first) {
+        std::vector<Id> batch;
+        batch.reserve(batch_records);
+        for (std::size_t at = first; at < std::min(ids.size(), first + batch_records); ++at)
+            batch.emplace_back(ids[at]);
+        return batch;
+    }
+
     py::object find(py::handle given, Query::Kind kind, std::int64_t value, py::handle out) {
         const Id id(given);
         const Query query{id.bytes(), kind, value};
@@ -153,11 +195,7 @@ private:
     /// Fills `records` from `first` on, and returns how far it got.
     std::size_t find_batch(const Exclusive<Reader>::Turn& reader, const py::tuple& ids, std::size_t first,
                            bool missing_ok, const py::list& records) {
-        std::vector<Id> batch;
-        batch.reserve(batch_records);
-        for (std::size_t at = first; at < std::min(ids.size(), first + batch_records); ++at)
-            batch.emplace_back(ids[at]);
-
+        const std::vector<Id> batch = batch_of(ids, first);
         std::size_t next = first;
         gatherer_.clear();
         call_library([&]() -> Result<void> {
@@ -173,7 +211,7 @@ private:
         gatherer_.take([&](std::size_t position, const RecordView& fields, py::object payload) {
             records[position] = tuples_.record(ids[position], fields, std::move(payload));
         });
-        if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+        check_signals();
         return next;
     }
 

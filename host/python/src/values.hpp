@@ -137,10 +137,10 @@ public:
                      std::move(payload), epoch_.of(fields.checkpoint_epoch)});
     }
 
-    py::object entry(const RecordView& fields, std::uint64_t size) {
+    py::object entry(py::object id, const RecordView& fields, std::uint64_t size) {
         return make(defined.entry, true,
-                    {from_id(fields.id), step_.of(fields.time_step), time_.of(fields.simulation_timestamp),
-                     epoch_.of(fields.checkpoint_epoch), py::int_(size)});
+                    {std::move(id), step_.of(fields.time_step), time_.of(fields.simulation_timestamp),
+                     epoch_.of(fields.checkpoint_epoch), size_.of(static_cast<std::int64_t>(size))});
     }
 
 private:
@@ -166,7 +166,7 @@ private:
         return tuple;
     }
 
-    Number step_, time_, epoch_;
+    Number step_, time_, epoch_, size_;
 };
 
 } // namespace cairn::python

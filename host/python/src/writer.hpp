@@ -93,7 +93,7 @@ private:
             });
             batch.clear();
             bytes = 0;
-            if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+            check_signals();
         };
         // A generator may fill the same array again for its next record.
         const bool settled = PyList_CheckExact(records.ptr()) || PyTuple_CheckExact(records.ptr());

@@ -52,6 +52,21 @@ def test_batches_of_any_sizes_match_single_lookups(plugin: str, tmp_path: Path) 
             reader.find_latest_many("id-1")
 
 
+def test_a_batch_fills_the_rows_of_an_array(backend: cairn.Backend) -> None:
+    ids, states = [str(at) for at in range(600)], numpy.arange(1800.0).reshape(600, 3)
+    with backend.writer(epoch=9) as writer:
+        writer.write_many((id, int(id), 0, state) for id, state in zip(ids, states, strict=True))
+    reader, out = backend.reader(), numpy.zeros((600, 3))
+    assert reader.fill_latest(ids[::-1], out) == [(id, int(id), 0, 9, 24) for id in ids[::-1]]
+    assert (out == states[::-1]).all()
+    with pytest.raises(ValueError, match="one row"):
+        reader.fill_latest(ids[:300], out)
+    with pytest.raises(cairn.IOError, match="24 bytes"):
+        reader.fill_latest(ids, numpy.zeros((600, 3), "float32"))
+    with pytest.raises(cairn.NotFound):
+        reader.fill_latest(["x"], out[:1])
+
+
 def test_a_generator_may_reuse_its_array(backend: cairn.Backend) -> None:
     def states() -> Iterator[tuple[str, int, int, Any]]:
         state = numpy.zeros(1, "uint8")

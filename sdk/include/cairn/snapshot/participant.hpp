@@ -30,7 +30,7 @@ template <class T, std::size_t Extent> Participant state_of(std::span<T, Extent>
                     fail(io_error("the saved state has " + std::to_string(state.size()) + " bytes, where " +
                                   std::to_string(bytes.size()) + " are expected"));
                 }
-                std::ranges::copy(state, bytes.begin());
+                std::copy_n(state.data(), state.size(), bytes.data());
             }};
 }
 
