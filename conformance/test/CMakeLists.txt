@@ -19,6 +19,8 @@ function(add_config_test config)
   configure_file(${config} ${name}.json COPYONLY)
   add_test(NAME conformance-${name}
     COMMAND ${command} $<TARGET_FILE:cairn-conformance> ${CMAKE_CURRENT_BINARY_DIR}/${name}.json)
+  # A launcher's way to say that it lacks its server.
+  set_tests_properties(conformance-${name} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
 
 file(GLOB configs CONFIGURE_DEPENDS ../configs/*.json)

@@ -1,3 +1,7 @@
-cairn_add_bundled_plugin(file cached_source.cpp file_backend.cpp file_source.cpp folder.cpp open_segment.cpp segment_file.cpp)
-target_link_libraries(cairn-file PRIVATE cairn-segment)
-set_target_properties(cairn-file PROPERTIES UNITY_BUILD ON)
+# The spool of `tiered` is such a folder too.
+add_library(cairn-folder STATIC cached_source.cpp file_source.cpp folder.cpp open_segment.cpp segment_file.cpp)
+target_link_libraries(cairn-folder PUBLIC cairn-segment)
+set_target_properties(cairn-folder PROPERTIES UNITY_BUILD ON)
+
+cairn_add_bundled_plugin(file file_backend.cpp)
+target_link_libraries(cairn-file PRIVATE cairn-folder)
