@@ -24,6 +24,7 @@ public:
     void remove(const segment::SegmentName& name) override;
     void sync() override;
     std::size_t open_limit() const override { return 100'000; }
+    bool is_remote() const override { return true; }
 
 private:
     /// The listed segments that end at one step: typically one from each rank.

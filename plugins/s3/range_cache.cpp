@@ -1,6 +1,8 @@
 #include "s3/range_cache.hpp"
 
 #include <array>
+#include <atomic>
+#include <utility>
 
 namespace cairn::s3 {
 
@@ -30,9 +32,11 @@ struct RangeCache::Extent {
     std::uint64_t end = 0;
     std::list<SharedExtent>::iterator use;
     bool is_ordered = false; // Some thread is to fill it.
+    bool is_held = true;
+    std::atomic<std::int64_t> unread = 0; // Counted only for a whole region that was fetched ahead.
 
     std::mutex filling;
-    BigVector<char> bytes; // Empty until it is filled, and then never changed.
+    BigVector<char> bytes; // Empty until it is filled, and then unchanged while anyone reads it.
 };
 
 RangeCache::RangeCache(const Bucket& bucket, std::uint64_t budget)
@@ -45,6 +49,7 @@ void RangeCache::read(const Object& object, std::uint64_t offset, std::span<char
         fill(*extent, Retry::until_timeout);
         const std::size_t count = std::min<std::uint64_t>(into.size(), extent->end - offset);
         std::copy_n(extent->bytes.data() + (offset - extent->begin), count, into.data());
+        note_read(extent, count);
         offset += count;
         into = into.subspan(count);
     }
@@ -69,6 +74,7 @@ void RangeCache::fetch_tail(const Object& object) {
 
 void RangeCache::order(const SharedExtent& extent) {
     if (std::exchange(extent->is_ordered, true)) return;
+    if (extent->end - extent->begin == region_size) extent->unread = region_size;
     // If this fails, the read that needs it tries again and reports.
     fetchers_.submit([this, wanted = std::weak_ptr(extent)] {
         if (const SharedExtent held = wanted.lock()) fill(*held, Retry::never);
@@ -78,7 +84,9 @@ void RangeCache::order(const SharedExtent& extent) {
 void RangeCache::clear() {
     const std::lock_guard lock(mutex_);
     holdings_.clear();
+    for (const SharedExtent& extent : by_use_) extent->is_held = false;
     by_use_.clear();
+    spent_.clear();
     held_ = 0;
 }
 
@@ -126,21 +134,46 @@ RangeCache::SharedExtent RangeCache::claim(const Object& object, std::uint64_t o
 
 void RangeCache::drop_within(Holding& holding, std::uint64_t begin, std::uint64_t end) {
     for (auto next = holding.by_end.upper_bound(begin); next != holding.by_end.end() && next->first <= end;) {
-        const Extent& extent = *(next++)->second;
+        Extent& extent = *(next++)->second;
         if (extent.begin >= begin) drop(extent);
     }
 }
 
-void RangeCache::drop(const Extent& extent) {
+void RangeCache::drop(Extent& extent) {
+    extent.is_held = false;
     held_ -= extent.end - extent.begin;
     holdings_[extent.name].by_end.erase(extent.end);
     by_use_.erase(extent.use);
 }
 
-void RangeCache::fill(Extent& extent, Retry retry) const {
+void RangeCache::note_read(const SharedExtent& extent, std::size_t count) {
+    const std::int64_t unread = extent->unread.fetch_sub(static_cast<std::int64_t>(count));
+    if (unread <= 0 || std::cmp_greater(unread, count)) return;
+    const std::lock_guard lock(mutex_);
+    spent_.emplace_back(extent);
+}
+
+/// A run of reads passes through a few buffers, since faulting in a new one takes about as long as filling it.
+BigVector<char> RangeCache::buffer_of(std::size_t size) {
+    const std::lock_guard lock(mutex_);
+    // The last stays, since reads that overlap make one count as spent a little early.
+    while (size == region_size && spent_.size() > 1) {
+        const SharedExtent extent = spent_.front().lock();
+        spent_.pop_front();
+        if (!extent || !extent->is_held) continue;
+        drop(*extent);
+        // No Reader can reach it any more, but a fetcher that is late still may.
+        if (extent.use_count() > 1) continue;
+        const std::unique_lock idle(extent->filling, std::try_to_lock);
+        if (idle) return std::exchange(extent->bytes, {});
+    }
+    return BigVector<char>(size);
+}
+
+void RangeCache::fill(Extent& extent, Retry retry) {
     const std::lock_guard lock(extent.filling);
     if (!extent.bytes.empty()) return;
-    BigVector<char> bytes(extent.end - extent.begin);
+    BigVector<char> bytes = buffer_of(extent.end - extent.begin);
     bucket_.get(extent.name, extent.begin, bytes, retry);
     extent.bytes = std::move(bytes);
 }

@@ -13,7 +13,7 @@ namespace cairn::s3 {
 class RangeCache {
 public:
     /// The end of a segment that holds all that opening it needs, for a rank's share of ids.
-    static constexpr std::uint64_t tail_size = 64 << 10;
+    static constexpr std::uint64_t tail_size = 96 << 10;
 
     RangeCache(const Bucket& bucket, std::uint64_t budget);
 
@@ -38,15 +38,18 @@ private:
     SharedExtent extent_at(const Object& object, std::uint64_t offset, std::uint64_t size);
     SharedExtent claim(const Object& object, std::uint64_t offset, std::uint64_t begin, std::uint64_t end);
     void drop_within(Holding& holding, std::uint64_t begin, std::uint64_t end);
-    void drop(const Extent& extent);
+    void drop(Extent& extent);
     void order(const SharedExtent& extent);
-    void fill(Extent& extent, Retry retry) const;
+    void fill(Extent& extent, Retry retry);
+    void note_read(const SharedExtent& extent, std::size_t count);
+    BigVector<char> buffer_of(std::size_t size);
 
     const Bucket& bucket_;
     std::uint64_t budget_;
     std::mutex mutex_;
     std::map<std::string, Holding> holdings_;
-    std::list<SharedExtent> by_use_; // The last is the next to go.
+    std::list<SharedExtent> by_use_;          // The last is the next to go.
+    std::deque<std::weak_ptr<Extent>> spent_; // Fetched ahead, and since read through.
     std::uint64_t held_ = 0;
     Workers fetchers_;
 };

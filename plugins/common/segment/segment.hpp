@@ -25,6 +25,7 @@ public:
 
     const SegmentName& name() const { return name_; }
     bool is_sealed() const { return name_.state == State::sealed; }
+    bool is_remote() const { return sources_.is_remote(); }
     const Summary& summary() const { return summary_; }
     /// Differs for every Segment object of the process.
     std::uint64_t serial() const { return serial_; }

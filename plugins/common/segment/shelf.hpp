@@ -16,6 +16,7 @@ public:
 
     /// Calls `search(segment)` on those that may have what is wanted. It returns false for a wasted search.
     template <class Search> void search(const Wanted& wanted, const Search& search) const {
+        if (routes_at_once_ && wanted.reserved_bits == 0 && !routing_.load(std::memory_order_relaxed)) route();
         // The names alone lead to a reserved id.
         const Router* router = wanted.reserved_bits == 0 ? ready_router_.load(std::memory_order_acquire) : nullptr;
         const auto consider = [&](std::size_t position) {
@@ -34,9 +35,11 @@ public:
 
 private:
     void note_miss(const Segment& segment) const;
+    void route() const;
 
     std::vector<SharedSegment> segments_;
     Summary summary_;
+    bool routes_at_once_ = false; // In a bucket the keys come with the footer, and each miss would be a request.
     mutable std::atomic<std::uint64_t> misses_ = 0;
     mutable std::atomic<bool> routing_ = false;
     mutable std::unique_ptr<Router> router_;

@@ -21,6 +21,7 @@ public:
     std::shared_ptr<Source> get(const SegmentName& name);
     /// Closes all, which lets the space of removed files be freed.
     void clear();
+    bool is_remote() const { return volume_.is_remote(); }
 
 private:
     Volume& volume_;

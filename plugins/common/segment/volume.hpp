@@ -80,6 +80,8 @@ public:
     virtual void sync() = 0;
     /// How many Sources to keep open.
     virtual std::size_t open_limit() const = 0;
+    /// Whether a read is a request, which costs as much as a megabyte or so in transit.
+    virtual bool is_remote() const { return false; }
 };
 
 } // namespace cairn::segment

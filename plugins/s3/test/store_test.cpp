@@ -86,6 +86,18 @@ TEST_CASE_FIXTURE(Cloud, "many small commits take few requests, to save and to r
     CHECK(proxy.bytes_down() - before < 300'000);
 }
 
+TEST_CASE_FIXTURE(Cloud, "a lookup among many ranks' objects takes one request for each") {
+    constexpr int ranks = 12;
+    const Store store = direct();
+    for (int rank = 0; rank < ranks; ++rank) {
+        std::vector<Record> share;
+        for (int n = 0; n < 6000; ++n) share.push_back(state(std::to_string(rank * 6000 + n), 1, "state"));
+        save(store, share).value();
+    }
+    CHECK(latest(open(), "40000") == "state");
+    CHECK(proxy.requests() <= ranks + 4);
+}
+
 TEST_CASE_FIXTURE(Cloud, "an event larger than the batch and the cache is one object, and reads back") {
     const std::string payload = noise(5 << 20);
     const Store store = open(R"(, "batch_size": "1MiB", "cache_size": "1MiB")");
