@@ -150,6 +150,10 @@ void Index::verify() const {
     keys();
 }
 
+void Index::refuse_entry() const {
+    fail(damage_in(*open_(), frames_end_, "an entry of the index has no step and time"));
+}
+
 MomentSpan Index::moments_of(const Wanted& wanted) const {
     const auto within = [](std::span<const Moment> sorted, const Range& range, std::int64_t Moment::*field) {
         const auto first = std::ranges::lower_bound(sorted, range.first, {}, field);

@@ -45,7 +45,8 @@ public:
         std::int64_t highest_step = std::numeric_limits<std::int64_t>::min();
         const auto offer = [&](std::span<const Entry> entries) {
             for (const Entry& entry : entries) {
-                const Moment& moment = moments_.at(entry.moment);
+                if (entry.moment >= moments_.size()) refuse_entry();
+                const Moment& moment = moments_[entry.moment];
                 highest_step = std::max(highest_step, moment.step);
                 if (wanted.takes(moment)) visit(entry, moment);
             }
@@ -77,6 +78,7 @@ public:
 
 private:
     MomentSpan moments_of(const Wanted& wanted) const;
+    [[noreturn]] void refuse_entry() const;
 
     OpenSource open_; // Empty unless it is stored.
     std::vector<Moment> moments_;
