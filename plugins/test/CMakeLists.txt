@@ -3,6 +3,7 @@ add_executable(faults-test
   tools/disk.cpp tools/image.cpp tools/ledger.cpp tools/model.cpp tools/mount.cpp tools/run.cpp tools/sabotage.cpp
   tools/site.cpp)
 target_link_libraries(faults-test PRIVATE cairn-test-support cairn::host ${CMAKE_DL_LIBS})
+target_include_directories(faults-test PRIVATE ..)
 target_compile_options(faults-test PRIVATE -Og)
 # Its own libc calls and `operator new` must be the ones that plugins find.
 set_target_properties(faults-test PROPERTIES

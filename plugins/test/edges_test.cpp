@@ -1,4 +1,5 @@
 // Single moments that the sweeps do not reach.
+#include "common/test/no_locks.hpp"
 #include "support/process.hpp"
 #include "tools/site.hpp"
 
@@ -25,6 +26,40 @@ TEST_CASE("edges: a backend in a static object finalizes at exit, after the thre
         const Backend backend = site.open().value();
         CHECK(backend->compact(Writers::may_be_running).value().files_skipped == 0);
         CHECK((backend->reader().value()->find_latest("a").value() == record));
+    }
+}
+
+TEST_CASE("edges: a process exits while a Reader that has outlived its backend is reading ahead") {
+    for (const Subject& subject : subjects({"file"})) {
+        INFO(subject.name);
+        const Site site(subject);
+        std::vector<Record> records;
+        for (std::int64_t step = 0; step < 40; ++step) records.push_back(made_record("a", step, 100'000));
+        test::Child engine([&] {
+            save(*site.open().value(), records, Durability::relaxed).value();
+            static const auto reader = site.open().value()->reader().value();
+            for (const Record& record : std::span(records).first(10)) {
+                demand(reader->find_at_step("a", record.time_step).value() == record, "a wrong record");
+            }
+            std::exit(0);
+        });
+        CHECK(engine.wait() == 0);
+    }
+}
+
+TEST_CASE("edges: file works where lock calls fail") {
+    for (const Subject& subject : subjects({"file"})) {
+        const Site site(subject);
+        for (const int error : test::lock_errors) {
+            test::Child engine([&] {
+                test::fail_lock_calls(error);
+                const Backend backend = site.open().value();
+                save(*backend, {made_record("a", error, 100)}, Durability::strict).value();
+                backend->compact(Writers::stopped).value();
+            });
+            CHECK(engine.wait() == 0);
+            CHECK(site.open().value()->reader().value()->find_at_step("a", error));
+        }
     }
 }
 

@@ -121,6 +121,22 @@ TEST_CASE_FIXTURE(Hdf5Store, "the engine may close HDF5 between calls") {
     CHECK(H5Fclose(own) >= 0);
 }
 
+TEST_CASE_FIXTURE(Hdf5Store, "a file of a later format is refused by name, and is not taken for damage") {
+    save(open(), {state("a", 1, "x")}).value();
+    const hid_t file = H5Fopen(newest_file().c_str(), H5F_ACC_RDWR, H5P_DEFAULT);
+    const hid_t format = H5Aopen(file, "cairn_format", H5P_DEFAULT);
+    const std::int64_t later = 2;
+    REQUIRE(H5Awrite(format, H5T_NATIVE_INT64, &later) >= 0);
+    H5Aclose(format);
+    H5Fclose(file);
+
+    const auto before = read_tree(path);
+    check_error(at_step(open(), "a", 1), Kind::IOError, "format 2");
+    check_error(open()->erase({{Filter{}}}, Writers::stopped), Kind::IOError, "format 2");
+    check_error(open()->repair(Writers::stopped, RepairMode::apply, {}), Kind::IOError, "format 2");
+    CHECK(read_tree(path) == before);
+}
+
 TEST_CASE_FIXTURE(Hdf5Store, "a folder of someone else's HDF5 files is refused, and left alone") {
     std::filesystem::create_directory(path);
     H5Fclose(H5Fcreate((path + "/output.h5").c_str(), H5F_ACC_EXCL, H5P_DEFAULT, H5P_DEFAULT));
