@@ -5,6 +5,7 @@ option(CAIRN_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(CAIRN_PYTHON "Build the Python module, where Python and pybind11 are found" ${PROJECT_IS_TOP_LEVEL})
 option(CAIRN_FORTRAN "Build the Fortran module, where a compiler is found" ${PROJECT_IS_TOP_LEVEL})
 option(CAIRN_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+option(CAIRN_FUZZ "Build the fuzzers, which need Clang and the flags of the asan preset" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

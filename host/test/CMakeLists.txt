@@ -30,6 +30,10 @@ foreach(test host-test cli-test)
 endforeach()
 target_compile_definitions(host-test PRIVATE CAIRN_HAS_HDF5=$<TARGET_EXISTS:cairn-hdf5>)
 
+cairn_add_fuzzer(config config_fuzzer.cpp)
+target_link_libraries(config-fuzzer PRIVATE cairn::host)
+add_dependencies(config-fuzzer cairn-file cairn-memory cairn-ngsr)
+
 add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
 set_tests_properties(install PROPERTIES ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CXXFLAGS=${CMAKE_CXX_FLAGS}")
 
