@@ -10,7 +10,7 @@ if(NOT CAIRN_AWS_INCLUDE_DIR OR aws_libraries MATCHES NOTFOUND)
   return()
 endif()
 
-add_library(cairn-s3-client STATIC bucket.cpp connection.cpp)
+add_library(cairn-s3-client STATIC bucket.cpp connection.cpp sdk.cpp)
 target_include_directories(cairn-s3-client SYSTEM PRIVATE ${CAIRN_AWS_INCLUDE_DIR})
 # As flags, since CMake would warn that the environment's zstd and LZ4 may stand in for the system's. They may.
 cmake_path(GET CAIRN_LIBRARY_aws-cpp-sdk-s3 PARENT_PATH aws_folder)

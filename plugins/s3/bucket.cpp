@@ -1,5 +1,7 @@
 #include "s3/bucket.hpp"
 
+#include "s3/sdk.hpp"
+
 #include <cairn/text.hpp>
 
 #include <aws/core/utils/stream/PreallocatedStreamBuf.h>
@@ -119,7 +121,14 @@ Bucket::Bucket(const ConnectionOptions& options) : location_(printable(options.u
     }
     // A key has at most 1,024 bytes, and a segment's name needs up to 200 of them.
     if (prefix_.size() > 800) refuse("the prefix is over the limit of 800 bytes");
+    const SdkInUse sdk;
+    if (!sdk) refuse("the process is exiting");
     connection_.reset(new Connection(options));
+}
+
+Bucket::~Bucket() {
+    if (const SdkInUse sdk; sdk) connection_.reset();
+    else static_cast<void>(connection_.release());
 }
 
 std::string Bucket::location(const std::string& name) const {
@@ -142,8 +151,12 @@ void Bucket::persist(const char* verb, const std::string& name, std::chrono::mil
     std::optional<Clock::time_point> first_failure;
     std::chrono::milliseconds longest_pause = 50ms;
     for (int tries = 1;; ++tries, longest_pause = std::min(2 * longest_pause, 4000ms)) {
-        connection_->require_credentials(action);
-        const Tried setback = attempt(*connection_->client);
+        const Tried setback = [&]() -> Tried {
+            const SdkInUse sdk;
+            if (!sdk) return Setback{"the process is exiting; call finalize() before that", false};
+            connection_->require_credentials(action);
+            return attempt(*connection_->client);
+        }();
         if (!setback) return;
         if (!first_failure) first_failure = Clock::now();
         // At random, so that hundreds of ranks do not all come back at once.

@@ -28,6 +28,9 @@ enum class Retry { never, until_timeout };
 class Bucket {
 public:
     explicit Bucket(const ConnectionOptions& options);
+    ~Bucket();
+    Bucket(const Bucket&) = delete;
+    Bucket& operator=(const Bucket&) = delete;
 
     std::string location(const std::string& name) const;
     bool is_inherited() const { return connection_.get_deleter().is_another(); }

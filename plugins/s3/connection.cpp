@@ -1,10 +1,8 @@
 #include "s3/connection.hpp"
 
-#include "common/threads.hpp"
-
+#include <cairn/result.hpp>
 #include <cairn/text.hpp>
 
-#include <aws/core/Aws.h>
 #include <aws/core/auth/AWSCredentialsProviderChain.h>
 #include <aws/core/auth/GeneralHTTPCredentialsProvider.h>
 #include <aws/core/auth/SSOCredentialsProvider.h>
@@ -19,24 +17,6 @@ namespace cairn::s3 {
 namespace {
 
 using Aws::Environment::GetEnv;
-
-/// It is never shut down: backends may be released as late as the process's exit.
-void start_sdk() {
-    [[maybe_unused]] static const bool started = [] {
-        auto& options = *new Aws::SDKOptions;
-        // The default starts a thread for each core in each rank, and this client uses none of them.
-        options.ioOptions.clientBootstrap_create_fn = [] {
-            Aws::Crt::Io::EventLoopGroup loops(1);
-            Aws::Crt::Io::DefaultHostResolver resolver(loops, 8, 30);
-            return std::make_shared<Aws::Crt::Io::ClientBootstrap>(loops, resolver);
-        };
-        // Without this, a key or a token with `$`, `,` or `=` in it is signed in one form and sent in another.
-        options.httpOptions.compliantRfc3986Encoding = true;
-        const SignalsBlocked blocked;
-        Aws::InitAPI(options);
-        return true;
-    }();
-}
 
 std::string first_set(std::initializer_list<std::string> choices) {
     const auto* found = std::ranges::find_if(choices, [](const std::string& choice) { return !choice.empty(); });
@@ -95,7 +75,6 @@ void check(const ConnectionOptions& options, const std::string& endpoint) {
 } // namespace
 
 Connection::Connection(const ConnectionOptions& options) {
-    start_sdk();
     const std::string profile = first_set({options.profile, Aws::Auth::GetConfigProfileName()});
     const auto from_profile = [&](const char* key) { return Aws::Config::GetCachedConfigValue(profile, key); };
     const std::string endpoint = first_set(

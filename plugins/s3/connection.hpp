@@ -29,6 +29,7 @@ struct ConnectionOptions {
 };
 
 /// A client that tries each request once. Making it sends nothing, unless `instance_credentials` is set.
+/// REQUIRES: an SdkInUse, while it is made, called or destroyed.
 struct Connection {
     explicit Connection(const ConnectionOptions& options);
 

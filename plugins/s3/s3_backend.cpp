@@ -1,4 +1,5 @@
 // The `s3` plugin: segments as objects. Commits gather in a batch, and one batch at a time uploads in the background.
+#include "common/at_exit.hpp"
 #include "common/batcher.hpp"
 #include "common/overlay.hpp"
 #include "common/segment/backend.hpp"
@@ -121,6 +122,7 @@ private:
         survey_for_writing();
         prefix().count_as_store();
         release_readings();
+        finalize_at_exit(weak_from_this(), log());
         const SignalsBlocked blocked;
         timer_.reset(new std::jthread([this](const std::stop_token& stop) { flush_by_age(stop); }));
     }

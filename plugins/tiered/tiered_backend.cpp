@@ -1,4 +1,5 @@
 // The `tiered` plugin: a spool on local disk, in front of a backend that is slow or far away.
+#include "common/at_exit.hpp"
 #include "common/overlay.hpp"
 #include "tiered/drain.hpp"
 
@@ -136,7 +137,11 @@ private:
         return durable_;
     }
 
-    void begin_event() override { drain().begin_event(); }
+    void begin_event() override {
+        drain().begin_event();
+        if (!std::exchange(has_written_, true)) finalize_at_exit(weak_from_this(), log());
+    }
+
     void write_record(const RecordView& record) override { drain().add(record); }
     void discard_event() override { drain().discard(); }
 
@@ -155,6 +160,7 @@ private:
 
     RecordBackend& durable_; // The drain owns it.
     ProcessLocal<Drain> drain_;
+    bool has_written_ = false;
     bool event_must_drain_ = false;
 };
 

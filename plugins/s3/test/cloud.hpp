@@ -13,6 +13,7 @@ using namespace std::chrono_literals;
 
 inline constexpr const char* cairn_program = CAIRN_BINARY_DIR "/bin/cairn";
 inline constexpr const char* demo_program = CAIRN_BINARY_DIR "/bin/cairn-demo";
+inline constexpr const char* forgetful_engine = CAIRN_BINARY_DIR "/test/forgetful-engine";
 
 /// Bytes that do not compress.
 inline std::string noise(std::size_t size, unsigned seed = 1) {

@@ -160,6 +160,11 @@ TEST_CASE_FIXTURE(Cloud, "the child of a fork neither hangs nor stores its paren
     CHECK(listed(direct()) == Texts{"one"});
 }
 
+TEST_CASE_FIXTURE(Cloud, "a backend that outlives main still stores its commits") {
+    check_run(run_program({forgetful_engine, config(s3(R"(, "batch_size": "100")"))}), 0, "");
+    CHECK(listed(direct()) == Texts{"strict", "relaxed", "relaxed", "relaxed"});
+}
+
 TEST_CASE_FIXTURE(Cloud, "the demo restarts exactly on s3, with retention") {
     const std::string run = config(s3(), R"(, "save": {"keep": {"last": 2}})");
     check_run(run_program({demo_program, run}), 0, "identical");

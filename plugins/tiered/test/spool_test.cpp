@@ -124,6 +124,12 @@ TEST_CASE_FIXTURE(Spooled, "what a killed process left is mentioned, and copy re
     CHECK(listed(direct()) == Texts{"drained", "left"});
 }
 
+TEST_CASE_FIXTURE(Spooled, "a backend that outlives main still drains") {
+    check_run(run_program({forgetful_engine, config(tiered(only_on_demand))}), 0, "");
+    CHECK(listed(direct()) == Texts{"strict", "relaxed", "relaxed", "relaxed"});
+    CHECK(spooled_segments() == 0);
+}
+
 TEST_CASE_FIXTURE(Spooled, "a spool that is wiped or full loses no commit") {
     const Store store = open_tiered(only_on_demand);
     save(store, {state("a", 1, "one")}, relaxed).value();
