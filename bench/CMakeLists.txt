@@ -9,6 +9,8 @@ endfunction()
 cairn_add_bench(race race/cairn.cpp race/main.cpp race/peers.cpp)
 target_link_libraries(bench-race PRIVATE lmdb rocksdb sqlite3)
 
+cairn_add_bench(scale scale.cpp)
+
 add_subdirectory(backends)
 
 cairn_add_bench(snapshots snapshots.cpp)

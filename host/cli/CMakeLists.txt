@@ -12,6 +12,7 @@ add_executable(cairn-cli
   parser.cpp
   payload_files.cpp
   snapshot_report.cpp
+  scratch_store.cpp
   store.cpp
   ${commands})
 set_target_properties(cairn-cli PROPERTIES OUTPUT_NAME cairn)

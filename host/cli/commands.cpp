@@ -12,6 +12,7 @@
     COMMAND(copy) \
     COMMAND(diff) \
     COMMAND(verify) \
+    COMMAND(bench) \
     COMMAND(prune) \
     COMMAND(bmi_check) \
     COMMAND(repair) \

@@ -85,7 +85,7 @@ TEST_CASE_FIXTURE(CliFixture, "plugins, help and the version") {
     expect(run({"--version"}), 0, "cairn 0.");
     expect(run({"--help"}), 0, "Exit codes");
     for (const std::string name :
-         {"plugins", "check", "put", "get", "ls", "info", "copy", "diff", "verify", "repair", "compact"}) {
+         {"plugins", "check", "put", "get", "ls", "info", "copy", "diff", "verify", "repair", "compact", "bench"}) {
         expect(run({name, "--help"}), 0, "  cairn " + name + " ");
     }
 }
@@ -98,6 +98,20 @@ TEST_CASE_FIXTURE(CliFixture, "compact keeps every version") {
     expect(run({"compact", "file:s", "--writers-stopped"}), 0, "merged 4 files");
     CHECK(read_tree(folder / "s").size() < files_before);
     expect(run({"diff", "file:s", "file:twin"}), 0);
+}
+
+TEST_CASE_FIXTURE(CliFixture, "bench times each job, and leaves the storage as it was") {
+    output_of({"put", "file:real", "a", "--step", "1", "--time", "@0"}, "mine");
+    write_file(folder / "memory.json", R"({"backend": {"plugin": "memory"}})");
+    const auto before = read_tree(folder.path());
+    for (const char* store : {"file:real", "file:not/yet/{{scratch}}", "ngsr:rank{{rank}}.ngsr", "memory.json"}) {
+        CAPTURE(store);
+        const std::string rows = output_of({"bench", store, "--ids", "100", "--steps", "2", "--json"});
+        CHECK(mentions(rows, R"({"job":"save-each")"));
+        CHECK(mentions(rows, R"("records":100,"bytes":102400})"));
+        CHECK(read_tree(folder.path()) == before);
+    }
+    expect(run({"bench", "file:real", "--ids", "0"}), 2, "--ids has to be from 1");
 }
 
 } // namespace cairn::test

@@ -5,3 +5,4 @@ set_target_properties(cairn-folder PROPERTIES UNITY_BUILD ON)
 
 cairn_add_bundled_plugin(file file_backend.cpp)
 target_link_libraries(cairn-file PRIVATE cairn-folder)
+cairn_add_plugin_test(file test/lookups_test.cpp test/processes_test.cpp)
