@@ -44,10 +44,9 @@ public:
         }
     }
 
-    /// Readies the processor's cache for a lookup of `hash` that will probably end in `segment`.
-    void prefetch(std::uint64_t hash, const Segment& segment) const {
+    /// Readies the processor's cache for a lookup of `hash` at the highest step.
+    void prefetch(std::uint64_t hash) const {
         if (!rows_->empty()) rows_->front().shelf->prefetch(hash);
-        segment.index().prefetch(hash);
     }
 
 private:

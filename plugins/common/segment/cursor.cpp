@@ -157,9 +157,13 @@ void Cursor::drop_overwritten(std::string_view id) {
 }
 
 /// Engines tend to restore ids in the order in which they saved them.
-void Cursor::prefetch_next(const Catalog& catalog, const Place& place, const FrameReader& frames) const {
-    if (place.segment->index().key_count() < fewest_keys_to_prefetch) return;
-    if (const auto id = frames.next_id()) catalog.prefetch(hash_id(*id), *place.segment);
+void Cursor::prefetch_next(const Catalog& catalog, const Place& place, const FrameReader& frames) {
+    const Index& index = place.segment->index();
+    const auto id = index.key_count() < fewest_keys_to_prefetch ? std::nullopt : frames.id_after_next();
+    if (!id) return;
+    const std::uint64_t later_hash = hash_id(*id);
+    catalog.prefetch(later_hash);
+    index.prefetch(std::exchange(next_hash_, later_hash), later_hash);
 }
 
 CursorPool::Loan::Loan(CursorPool& pool)

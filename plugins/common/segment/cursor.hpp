@@ -35,11 +35,12 @@ private:
     FrameReader* open(const Place& place, std::string_view id, Payloads payloads);
     bool may_be(const Place& place, std::string_view id);
     void drop_overwritten(std::string_view id);
-    void prefetch_next(const Catalog& catalog, const Place& place, const FrameReader& frames) const;
+    void prefetch_next(const Catalog& catalog, const Place& place, const FrameReader& frames);
 
     bool helped_;
     std::array<Lane, lane_count> lanes_;
     std::size_t next_lane_ = 0;
+    std::uint64_t next_hash_ = 0; // A guess at the next lookup.
     std::vector<Entry> page_;
     std::vector<Place> places_;
 };

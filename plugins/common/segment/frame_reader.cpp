@@ -20,7 +20,8 @@ bool FrameReader::is_small() const {
 
 bool FrameReader::read_head(std::uint64_t offset, std::uint64_t size) {
     window_.aim(offset, size);
-    std::span<const char> bytes = window_.take(offset, sizeof(RecordHead));
+    // Taking more than a bare frame could move the window past the start of the next one.
+    std::span<const char> bytes = window_.take(offset, sizeof(FramePrefix));
     if (bytes.size() < sizeof(FramePrefix)) return false;
     const auto prefix = load<FramePrefix>(bytes);
     kind_ = prefix.kind;
@@ -29,7 +30,9 @@ bool FrameReader::read_head(std::uint64_t offset, std::uint64_t size) {
         end_ = offset + sizeof prefix;
         return prefix.check == static_cast<std::uint32_t>(head_hash(bytes.first(sizeof prefix), seed_, offset));
     }
-    if (kind_ != FrameKind::record || bytes.size() < sizeof(RecordHead)) return false;
+    if (kind_ != FrameKind::record) return false;
+    bytes = window_.take(offset, sizeof(RecordHead));
+    if (bytes.size() < sizeof(RecordHead)) return false;
 
     const auto head = load<RecordHead>(bytes);
     const std::size_t head_size = sizeof head + prefix.id_size;
@@ -116,13 +119,17 @@ std::optional<StoredRecord> FrameReader::read_whole() {
     return checked ? std::optional(whole) : std::nullopt;
 }
 
-std::optional<std::string_view> FrameReader::next_id() const {
-    std::span<const char> bytes = window_.peek(end_);
-    if (bytes.size() < sizeof(FramePrefix) + sizeof(RecordHead)) return std::nullopt;
-    if (load<FramePrefix>(bytes).kind == FrameKind::commit) bytes = bytes.subspan(sizeof(FramePrefix));
-    const std::size_t id_size = load<FramePrefix>(bytes).id_size;
-    if (bytes.size() < sizeof(RecordHead) + id_size) return std::nullopt;
-    return std::string_view(bytes.data() + sizeof(RecordHead), id_size);
+std::optional<std::string_view> FrameReader::id_after_next() const {
+    std::uint64_t at = end_;
+    for (int records = 0, frames = 0; frames < 4; ++frames) {
+        const std::span<const char> bytes = window_.peek(at);
+        if (bytes.size() < sizeof(RecordHead)) break;
+        const auto head = load<RecordHead>(bytes);
+        if (head.prefix.kind != FrameKind::record) at += sizeof(FramePrefix);
+        else if (++records < 2) at += record_overhead + head.prefix.id_size + head.payload_size;
+        else return std::string_view(bytes.data(), bytes.size()).substr(sizeof head, head.prefix.id_size);
+    }
+    return std::nullopt;
 }
 
 } // namespace cairn::segment

@@ -34,8 +34,8 @@ public:
     /// The record with its payload, valid until the next call.
     std::optional<StoredRecord> read_whole();
 
-    /// The id in the following frame, unchecked, if that is at hand. Good only for prefetching.
-    std::optional<std::string_view> next_id() const;
+    /// The id of the second record after this one, unchecked, if that is at hand. Good only for prefetching.
+    std::optional<std::string_view> id_after_next() const;
 
 private:
     bool is_small() const;

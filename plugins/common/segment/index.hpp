@@ -61,7 +61,7 @@ public:
         return true;
     }
 
-    void prefetch(std::uint64_t hash) const { newest_->prefetch(hash); }
+    void prefetch(std::uint64_t next_hash, std::uint64_t later_hash) const { newest_->prefetch(next_hash, later_hash); }
 
     /// One for each of the newest entries, in order.
     std::vector<std::uint32_t> keys() const;

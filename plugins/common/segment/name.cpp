@@ -11,14 +11,11 @@ namespace {
 constexpr std::array<std::string_view, 3> codec_suffixes{"", ".zstd", ".lz4"};
 constexpr std::array<std::string_view, 4> state_suffixes{".tmp", ".open", ".synced", ".cairn"};
 
-std::string padded(std::uint64_t value, int base, std::size_t width) {
+template <class Number>
+void put_number(std::string& text, std::string_view label, Number value, int base = 10, std::size_t width = 0) {
     std::array<char, 20> digits{};
-    const std::string text(digits.data(), std::to_chars(digits.begin(), digits.end(), value, base).ptr);
-    return std::string(width - std::min(width, text.size()), '0') + text;
-}
-
-std::string range_text(const Range& range) {
-    return std::to_string(range.first) + '_' + std::to_string(range.last);
+    const std::string_view number(digits.data(), std::to_chars(digits.begin(), digits.end(), value, base).ptr);
+    text.append(label).append(width - std::min(width, number.size()), '0').append(number);
 }
 
 bool take(std::string_view& text, std::string_view prefix) {

@@ -9,6 +9,8 @@ namespace {
 
 // Reading one page on its own costs about as much as reading this many in a row from a disk.
 constexpr std::uint64_t pages_per_seek = 32;
+// A rank that wants a few ids from each of many tables is better off never loading them.
+constexpr std::uint64_t hits_from_fetch_to_load = 32;
 // Pages are checked in runs of this many, while they are still in the processor's cache.
 constexpr std::size_t pages_per_read = 64;
 
@@ -67,14 +69,19 @@ std::span<const Entry> Table::find(std::uint64_t hash, MomentSpan moments, std::
         return narrow(std::span(entries_).subspan(bucket[0], bucket[1] - bucket[0]), hash, moments);
     }
     const std::span<const Entry> found = narrow(pages_of(hash, moments, scratch), hash, moments);
+    if (found.empty()) return found;
+    const std::uint64_t hits = ++hits_;
+    const std::uint64_t hits_to_fetch = 2 + pages_for(count_) / pages_per_seek;
+    if (hits == hits_to_fetch) open_()->expect(offset_, count_ * sizeof(Entry));
     // If loading fails, the pages that are whole go on serving one by one.
-    if (!found.empty() && ++hits_ == 2 + pages_for(count_) / pages_per_seek) guarded([&] { load(); });
+    if (hits == hits_to_fetch + hits_from_fetch_to_load) guarded([&] { load(); });
     return found;
 }
 
-void Table::prefetch(std::uint64_t hash) const {
+void Table::prefetch(std::uint64_t next_hash, std::uint64_t later_hash) const {
     if (!loaded_.load(std::memory_order_acquire)) return;
-    const std::uint32_t* bucket = &bucket_starts_[hash >> bucket_shift_];
+    __builtin_prefetch(&bucket_starts_[later_hash >> bucket_shift_]);
+    const std::uint32_t* bucket = &bucket_starts_[next_hash >> bucket_shift_];
     __builtin_prefetch(entries_.data() + bucket[0]);
     __builtin_prefetch(entries_.data() + bucket[1]);
 }
@@ -117,7 +124,6 @@ std::span<const Entry> Table::pages_of(std::uint64_t hash, MomentSpan moments, s
 void Table::load() const {
     BigVector<Entry> all(count_);
     const std::size_t pages = fences().size();
-    open_()->expect(offset_, count_ * sizeof(Entry));
     for (std::size_t first = 0; first < pages; first += pages_per_read) {
         read_pages(first, std::min(first + pages_per_read, pages), std::span(all).subspan(first * entries_per_page));
     }

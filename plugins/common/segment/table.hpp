@@ -54,8 +54,9 @@ public:
 
     /// The entries of a hash at some moments. They may lie in `scratch`.
     std::span<const Entry> find(std::uint64_t hash, MomentSpan moments, std::vector<Entry>& scratch) const;
-    /// Starts bringing a hash's entries into the processor's cache.
-    void prefetch(std::uint64_t hash) const;
+    /// A lookup misses the processor's cache twice in a row. This starts on the second miss of the next lookup, and
+    /// on the first of the one after it.
+    void prefetch(std::uint64_t next_hash, std::uint64_t later_hash) const;
     /// REQUIRES: it was made from entries.
     std::span<const Entry> entries() const { return entries_; }
     /// Reads every page, and raises Corrupted at the first bad one.
