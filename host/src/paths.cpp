@@ -2,7 +2,9 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
+#include <cctype>
 #include <climits>
 #include <cstdlib>
 #include <ctime>
@@ -54,6 +56,14 @@ std::string escape_for_glob(std::string_view literal) {
         escaped += letter;
     }
     return escaped;
+}
+
+/// `$NAME`, `${NAME}` or `$(COMMAND)`, anywhere.
+bool has_shell_variable(std::string_view text) {
+    const auto starts_one = [](char first, unsigned char next) {
+        return first == '$' && (std::isalpha(next) != 0 || next == '_' || next == '{' || next == '(');
+    };
+    return std::ranges::adjacent_find(text, starts_one) != text.end();
 }
 
 /// Builds a path and its glob pattern side by side.
@@ -148,7 +158,7 @@ private:
 
     /// Each of these would silently name another place than the one that was meant.
     void check_for_slips() const {
-        if (setting_.text().starts_with('$') || setting_.text().find("${") != std::string::npos) {
+        if (setting_.text().starts_with('$') || has_shell_variable(setting_.text())) {
             setting_.refuse("$NAME is not expanded here; write {{env:NAME}}");
         }
         const std::string& text = path_.text;

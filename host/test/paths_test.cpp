@@ -32,6 +32,8 @@ TEST_CASE_FIXTURE(ConfigFixture, "tokens expand once, and a doubtful one is refu
     check_refused(value_of("folder", R"("{date}}")"), "no {{");
     check_refused(value_of("folder", R"("$SCRATCH/a")"), "write {{env:NAME}}");
     check_refused(value_of("folder", R"("/a/${CYCLE}")"), "write {{env:NAME}}");
+    check_refused(value_of("folder", R"("/a/$CYCLE")"), "write {{env:NAME}}");
+    check_refused(value_of("folder", R"("/a/run-$(date)/b")"), "write {{env:NAME}}");
     check_refused(value_of("folder", R"(" /a")"), "a space at one end");
     check_refused(value_of("folder", R"("/a\r/b")"), "carriage return");
     check_refused(value_of("folder", R"("~other/a")"), "your own home");
