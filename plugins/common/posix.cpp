@@ -175,7 +175,11 @@ std::optional<std::vector<std::string>> list_folder(const std::string& path) {
     });
     if (!folder && errno == ENOENT) {
         // A link to a volume that is not mounted is a failure, not a first run.
-        if (std::error_code ignored; std::filesystem::is_symlink(path, ignored)) fail_with(ENOENT, "follow", path);
+        std::error_code ignored;
+        for (std::filesystem::path part = path; part.has_relative_path() && !std::filesystem::exists(part, ignored);
+             part = part.parent_path()) {
+            if (std::filesystem::is_symlink(part, ignored)) fail_with(ENOENT, "follow", part.string());
+        }
         return std::nullopt;
     }
     if (!folder) fail_with(errno, "list", path);

@@ -1,5 +1,6 @@
 #include "engine.hpp"
 
+#include <array>
 #include <csignal>
 #include <thread>
 
@@ -144,6 +145,38 @@ TEST_CASE("start_fresh covers only an absent store and unfinished saves") {
     }
 }
 
+TEST_CASE("start_fresh is refused behind a link to a volume that is not mounted") {
+    for (const Site& site : {Site("file", "link"), Site("file", "link/"), Site("file", "link/a/store"),
+                             Site("ngsr", "link/" + ngsr_files)}) {
+        std::filesystem::create_symlink(site.folder / "volume", site.folder / "link");
+        check_error(site.restore(2, start_fresh).result, Kind::IOError, "follow");
+        std::filesystem::create_directory(site.folder / "volume");
+        CHECK(site.restore(2, start_fresh).resumed.fresh);
+    }
+}
+
+TEST_CASE("start_fresh is refused where only rank 0 finds no store") {
+    const Site site;
+    const Site unmounted;
+    site.run({.ranks = 2, .until = 1});
+    const std::string section = R"("restore": )" + start_fresh;
+    const std::array configs{unmounted.config(section), site.config(section)};
+    demo::ProcessGroup group(2, [&](const Ranks& ranks) {
+        must_fail(open_coordinator(configs.at(ranks.rank), ranks).value()->restore(), "rank 1 finds a store");
+    });
+    CHECK(group.wait() == demo::ProcessGroup::Outcome::succeeded);
+}
+
+TEST_CASE("start_fresh with another store to restore from never passes over the run's own snapshots") {
+    const Site site;
+    const std::string config = site.config(
+        R"("restore": {"if_missing": "start_fresh", "backend": {"plugin": "file", "options": {"path": "absent"}}})");
+    CHECK(Site::run({.ranks = 2, .until = 2, .restores = true}, config).resumed.fresh);
+    check_error(Site::run({.ranks = 2, .until = 4, .restores = true}, config).result, Kind::IOError,
+                "remove restore.backend");
+    CHECK(site.complete_steps() == Steps{2});
+}
+
 TEST_CASE("two killed runs in the same second never add up to a snapshot") {
     const Site site;
     site.run({.ranks = 2, .until = 1, .run = 1, .while_saving = dies_saving(site, 0, 1, 1)});
@@ -200,6 +233,13 @@ TEST_CASE("a store without manifests restores only at a named step or time") {
     CHECK(site.restore(13, R"({"at": {"time": 14400}})").restored_step() == 4);
     check_error(site.restore(2, R"({"at": {"step": 5}, "if_missing": "start_fresh"})").result, Kind::NotFound,
                 "cell-0");
+
+    const std::string imported = site.config(R"("restore": {"at": {"step": 4}})");
+    const Job first{.ranks = 2, .until = 5, .restores = true, .while_saving = dies_saving(site, 1, 5, 1)};
+    CHECK(Site::run(first, imported).killed);
+    CHECK(site.restore(3, R"({"at": {"step": 4}})").restored_step() == 4);
+    check_error(site.restore(1, R"({"at": {"step": 5}})").result, Kind::NotFound, "no complete snapshot");
+
     site.put({"cell-3", 4, 99, payload, 200});
     check_error(site.restore(12, R"({"at": {"step": 4}})").result, Kind::IOError, "different runs");
 }

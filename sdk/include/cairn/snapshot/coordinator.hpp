@@ -93,9 +93,8 @@ public:
         return collectively([&](const detail::Collective& group) {
             restore_failed_ = true;
             check_setup(group);
-            RecordBackend& source = options_.restore.backend ? *options_.restore.backend : *backend_;
             const Resumed resumed =
-                detail::Restorer(source, options_.restore, group, members_, options_.log).run(start);
+                detail::Restorer(*backend_, options_.restore, group, members_, options_.log).run(start);
             restore_failed_ = false;
             epoch_ = std::max(epoch_, resumed.epoch);
             last_attempt_.reset();

@@ -5,6 +5,7 @@
 #include <cairn/snapshot/participant.hpp>
 #include <cairn/snapshot/survey.hpp>
 
+#include <algorithm>
 #include <deque>
 #include <memory>
 #include <optional>
@@ -36,9 +37,11 @@ struct Member {
 /// One restore, on every rank at once. Rank 0 proposes snapshots from the latest back; all share in checking each.
 class Restorer {
 public:
-    Restorer(RecordBackend& source, const RestoreOptions& options, const Collective& group,
+    /// `own` is the store that the run saves to.
+    Restorer(RecordBackend& own, const RestoreOptions& options, const Collective& group,
              const std::deque<Member>& members, const std::function<void(std::string_view)>& log)
-        : catalog_(source), options_(options), group_(group), members_(members), log_(log) {}
+        : own_(own), catalog_(options.backend ? *options.backend : own), options_(options), group_(group),
+          members_(members), log_(log) {}
 
     Resumed run(Position start) {
         bool exists = false;
@@ -52,8 +55,15 @@ public:
             load(*snapshot);
             return {{snapshot->step, snapshot->time}, false, snapshot->epoch, snapshot->ranks};
         }
+        const std::int64_t witness = group_.maximum(exists ? group_.rank() : -1);
         bool plain = false;
-        group_.on_leader([&] { plain = judge_absence(exists); });
+        group_.on_leader([&] {
+            if (!exists && witness >= 0) {
+                fail(io_error("restore from " + catalog_.location() + ": rank " + std::to_string(witness) +
+                              " finds a store there, and rank 0 does not; all ranks must share one store"));
+            }
+            plain = judge_absence(exists);
+        });
         return group_.any(plain) ? Resumed{load_plain_records()} : Resumed{start, true};
     }
 
@@ -65,7 +75,7 @@ private:
             catalog_.discover(by_step ? Filter{id, options_.value, options_.value} : Filter{id}, candidates_);
         }
         if (options_.at != RestoreOptions::At::time) return;
-        std::erase_if(candidates_, [&](const auto& entry) { return entry.second.time != options_.value; });
+        std::erase_if(candidates_, [&](const auto& entry) { return !is_wanted(entry.second); });
     }
 
     std::optional<Snapshot> next_candidate() {
@@ -155,7 +165,7 @@ private:
         const std::string advice = R"(; if this is a first run, set restore.if_missing to "start_fresh")";
         if (!exists) {
             if (!options_.start_fresh) fail(io_error(place + "there is no store" + advice));
-            log_("starting afresh: there is no store at " + catalog_.location());
+            start_afresh("there is no store at " + catalog_.location());
             return false;
         }
         const Survey found = survey(catalog_);
@@ -164,19 +174,41 @@ private:
             fail(not_found(place + "no complete snapshot is at " + wanted() + "; the latest is " + latest->name()));
         }
         const std::optional<std::string> outsider = find_outsider(found);
-        if (outsider && named && found.snapshots.empty()) return true;
+        // A killed first save elsewhere takes nothing from the records that its run began with.
+        const auto in_the_way = [&](const Snapshot& snapshot) { return snapshot.confirmed || is_wanted(snapshot); };
+        if (outsider && named && std::ranges::none_of(found.snapshots, in_the_way)) return true;
         if (catalog_.damage()) fail(Failure(*catalog_.damage()));
         if (outsider) {
-            fail(not_found(place + "it has no complete snapshot, but other records, such as " + quote(*outsider) +
-                           (found.snapshots.empty() ? "; name their step or time in restore.at" : "")));
+            fail(not_found(
+                place + "it has no complete snapshot, but other records, such as " + quote(*outsider) +
+                (named || outsider->starts_with(reserved_id_prefix) ? "" : "; name their step or time in restore.at")));
         }
         for (const Snapshot& snapshot : found.snapshots) {
             if (snapshot.confirmed)
                 fail(corrupted(place + snapshot.name() + " was complete, but parts of it are gone"));
         }
         if (!options_.start_fresh) fail(not_found(place + "it has no complete snapshot" + advice));
-        log_("starting afresh: " + catalog_.location() + " has no complete snapshot");
+        start_afresh(catalog_.location() + " has no complete snapshot");
         return false;
+    }
+
+    /// With another store to restore from, the run's own may hold progress that a fresh run would outrank and prune.
+    void start_afresh(const std::string& why) {
+        if (options_.backend && own_.exists().value()) {
+            Catalog own(own_);
+            own.refresh();
+            for (const Snapshot& snapshot : survey(own).snapshots) {
+                if (!snapshot.complete() && !snapshot.confirmed) continue;
+                fail(io_error("restore: " + why + ", and a fresh start would pass over " + snapshot.name() + " in " +
+                              own.location() + "; remove restore.backend to go on from that store"));
+            }
+        }
+        log_("starting afresh: " + why);
+    }
+
+    /// REQUIRES: a step or a time is named.
+    bool is_wanted(const Snapshot& snapshot) const {
+        return (options_.at == RestoreOptions::At::time ? snapshot.time : snapshot.step) == options_.value;
     }
 
     std::string wanted() const {
@@ -226,6 +258,7 @@ private:
         return agreed;
     }
 
+    RecordBackend& own_;
     Catalog catalog_;
     const RestoreOptions& options_;
     const Collective& group_;
