@@ -137,14 +137,23 @@ void refuse_other_snapshots(RecordBackend& backend) {
         fail(io_error(backend.traits().location + " keeps nothing once its process dies; try file:FOLDER"));
     }
     if (!backend.exists().value()) return;
+    const auto refuse = [&](const std::string& what) {
+        fail(io_error(backend.traits().location + " holds another simulation's " + what +
+                      "; give the demo its own store"));
+    };
     const Survey survey = survey_snapshots(backend).value();
+    if (survey.snapshots.empty()) {
+        bool empty = true;
+        backend.list({}, Payloads::skip, [&](const StoredRecord& /*record*/) { return empty = false; }).value();
+        if (!empty) refuse("records");
+    }
     if (!survey.latest()) return;
     bool ours = false;
     const auto listed = backend.list(survey.latest()->filter(Catchment::id_of(0)), Payloads::skip,
                                      [&](const StoredRecord& /*record*/) { return ours = true; });
     if (ours) return;
     listed.value();
-    fail(io_error(backend.traits().location + " holds another simulation's snapshots; give the demo its own store"));
+    refuse("snapshots");
 }
 
 void show_timeline(RecordBackend& backend) {

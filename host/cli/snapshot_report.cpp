@@ -39,6 +39,16 @@ std::string shortfall_of(const Snapshot& snapshot, const RecordTally& tally) {
     return text;
 }
 
+Result<void> check_latest_snapshots(const std::string& location, const Survey& survey, const RecordTally& tally) {
+    for (auto snapshot = survey.snapshots.rbegin(); snapshot != survey.snapshots.rend(); ++snapshot) {
+        if (is_damaged(*snapshot, tally)) {
+            return corrupted(snapshot->name() + " in " + location + " is damaged: " + shortfall_of(*snapshot, tally));
+        }
+        if (snapshot->complete()) break;
+    }
+    return {};
+}
+
 void print_snapshots(const Survey& survey, const RecordTally& tally) {
     if (survey.snapshots.empty()) return;
     print_line("\n" + count_of(survey.snapshots.size(), "snapshot"));
@@ -80,6 +90,7 @@ std::vector<Record> ManifestGate::release(RecordBackend& source) {
     if (held_.empty()) return {};
     std::set<SnapshotKey> left_out;
     const Survey survey = survey_snapshots(source).value();
+    verdict_ = check_latest_snapshots(source.traits().location, survey, tally_);
     for (const Snapshot& snapshot : survey.snapshots) {
         if (!is_damaged(snapshot, tally_)) continue;
         left_out.insert(snapshot);

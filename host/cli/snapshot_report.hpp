@@ -16,6 +16,9 @@ std::string_view state_of(const Snapshot& snapshot, const RecordTally& tally);
 /// "missing rank 3", "2 records lost", or nothing.
 std::string shortfall_of(const Snapshot& snapshot, const RecordTally& tally);
 
+/// Corrupted if a restart would stop at a damaged snapshot. An older one may only be what a killed prune left.
+Result<void> check_latest_snapshots(const std::string& location, const Survey& survey, const RecordTally& tally);
+
 void print_snapshots(const Survey& survey, const RecordTally& tally);
 /// A JSON array.
 std::string snapshots_as_json(const Survey& survey, const RecordTally& tally);
@@ -28,10 +31,13 @@ public:
 
     /// The manifests that tell the truth, in the order to write them. Warns of each snapshot that is left out.
     std::vector<Record> release(RecordBackend& source);
+    /// After `release`: Corrupted if the copy would restore an older state than the source last saved.
+    const Result<void>& verdict() const { return verdict_; }
 
 private:
     RecordTally tally_;
     std::vector<Record> held_;
+    Result<void> verdict_;
 };
 
 } // namespace cairn::cli

@@ -100,6 +100,7 @@ Exit run_copy(const Arguments& arguments) {
     print_line(copier.summary());
     warn_unless_persistent(*target);
     whole.value();
+    gate.verdict().value();
     return Exit::fine;
 }
 

@@ -1,3 +1,4 @@
+#include "../snapshot_report.hpp"
 #include "../store.hpp"
 
 namespace cairn::cli {
@@ -7,7 +8,11 @@ Exit run_verify(const Arguments& arguments) {
     const auto backend = open_store(arguments, Access::read_only);
     Progress progress("verifying");
     std::uint64_t damaged = 0;
+    RecordTally tally;
+    bool has_snapshots = false;
     const auto on_record = [&](const StoredRecord& record) {
+        tally.add(record);
+        has_snapshots = has_snapshots || manifest::vouches(record.id);
         progress.add(record.payload_size);
         return true;
     };
@@ -19,6 +24,9 @@ Exit run_verify(const Arguments& arguments) {
                                                             : backend->list({}, Payloads::read, on_record);
     if (damaged > 0) print_line(count_of(damaged, "damaged place") + "; still whole: " + progress.total());
     whole.value();
+    if (has_snapshots) {
+        check_latest_snapshots(backend->traits().location, survey_snapshots(*backend).value(), tally).value();
+    }
 
     const bool checksummed = backend->traits().capabilities.has(Capability::checksummed);
     print_line("no damage found in " + progress.total() +
@@ -31,7 +39,8 @@ Exit run_verify(const Arguments& arguments) {
 Command verify_command() {
     return {"verify",
             "Read everything, and locate each damaged record",
-            R"(Changes nothing. Exits with 4 if anything is damaged; `cairn repair` can then set that aside.
+            R"(Changes nothing. Exits with 4 if anything is damaged, or if part of the latest snapshot is gone;
+`cairn repair` can then set that aside.
 
 Examples:
   cairn verify file:checkpoints)",

@@ -90,6 +90,17 @@ TEST_CASE("cairn info tells a lost file from a killed save") {
            R"("state":"damaged","latest":false,"missing_ranks":[1,2])");
 }
 
+TEST_CASE("cairn verify and cairn copy fail where a file of the latest snapshot was deleted") {
+    const Site site;
+    const Cell older = site.run({.ranks = 2, .until = 1}).cells[1];
+    const Cell latest = site.run({.ranks = 2, .until = 2, .restores = true}).cells[1];
+    std::filesystem::remove(site.file_of(older));
+    expect(cairn_program({"verify", site.config()}), 0, "no damage");
+    std::filesystem::remove(site.file_of(latest));
+    expect(cairn_program({"verify", site.config()}), 4, "is damaged: missing rank 1");
+    expect(cairn_program({"copy", site.config(), Site().config()}), 4, "is damaged: missing rank 1");
+}
+
 Finished demo(std::vector<std::string> arguments) {
     arguments.insert(arguments.begin(), CAIRN_BINARY_DIR "/bin/cairn-demo");
     return run_program(arguments);
@@ -109,6 +120,9 @@ TEST_CASE("the demo refuses a store that it would harm or could not use") {
     const Site site;
     site.run({.until = 1});
     expect(demo({site.config()}), 1, "another simulation's snapshots");
+    const Site imported;
+    imported.put({"cat-1", 4, 0, {}});
+    expect(demo({imported.config()}), 1, "another simulation's records");
     expect(demo({"memory:"}), 1, "keeps nothing");
     expect(demo({"absent.json"}), 2, "absent.json");
 }
