@@ -97,7 +97,27 @@ void save_share(const Scratch& store, const Workload& workload, std::size_t rank
     }
 }
 
+/// Seconds a record for writing the payloads alone, which shows how the machine itself scales.
+double bare_append(std::size_t records) {
+    const Scratch file;
+    const std::vector<char> buffer(1024 * state_size, 1);
+    const int descriptor = ::open(file.path().c_str(), O_WRONLY | O_CREAT, 0600);
+    const double seconds = seconds_of([&] {
+        for (std::size_t done = 0; done < records; done += 1024) {
+            if (::write(descriptor, buffer.data(), buffer.size()) != std::ssize(buffer))
+                fail(io_error("cannot append"));
+            ::sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+        }
+        ::fdatasync(descriptor);
+    });
+    ::close(descriptor);
+    return seconds / static_cast<double>(records);
+}
+
 void national() {
+    const double regional_floor = bare_append(4 * regional_ids);
+    fmt::print("A bare append takes {:.0f} ns a record for 100,000 ids, and {:.0f} ns for 2.5 million\n",
+               regional_floor * 1e9, bare_append(4 * national_ids) * 1e9);
     struct Cost {
         double save, restore;
     };
@@ -174,8 +194,7 @@ void ranks() {
     std::map<std::size_t, double> seconds;
     for (const std::size_t writers : {1, 400}) {
         const Scratch store;
-        for (std::size_t rank = 0; rank < writers; ++rank)
-            in_child([&] { save_share(store, workload, rank, writers); });
+        for (std::size_t rank = 0; rank < writers; ++rank) save_share(store, workload, rank, writers);
         seconds[writers] = restore_time(store, workload, ids);
         const auto restore_part = [&] { restore(*store.open("file"), workload, ids); };
         const double reads_before = process_figure("/proc/self/io", "syscr:");

@@ -9,12 +9,12 @@ constexpr std::uint64_t cached_region_size = 2 << 20; // One huge page.
 constexpr std::size_t largest_cached_read = 2 << 10;
 // By then the calls have cost about as much as reading the whole region.
 constexpr unsigned reads_before_caching = 192;
+constexpr std::uint64_t reads_before_counting = 64;
 
 } // namespace
 
 CachedSource::CachedSource(std::shared_ptr<Source> source, std::shared_ptr<CacheBudget> budget)
-    : source_(std::move(source)), budget_(std::move(budget)), size_(source_->size()),
-      regions_(size_ / cached_region_size + 1) {}
+    : source_(std::move(source)), budget_(std::move(budget)) {}
 
 CachedSource::~CachedSource() {
     for (const Region& region : regions_) {
@@ -23,7 +23,9 @@ CachedSource::~CachedSource() {
 }
 
 std::size_t CachedSource::read(std::uint64_t offset, std::span<char> into) {
-    if (into.size() > largest_cached_read || offset >= size_) return source_->read(offset, into);
+    if (into.size() > largest_cached_read || !is_busy() || offset / cached_region_size >= regions_.size()) {
+        return source_->read(offset, into);
+    }
     Region& region = regions_[offset / cached_region_size];
     const std::uint64_t skip = offset % cached_region_size;
     if (!region.ready.load(std::memory_order_acquire)) {
@@ -33,6 +35,16 @@ std::size_t CachedSource::read(std::uint64_t offset, std::span<char> into) {
         return into.size();
     }
     return source_->read(offset, into);
+}
+
+/// Most sources of a large store serve a few reads and are closed, so the regions are made only for a busy one.
+bool CachedSource::is_busy() {
+    if (busy_.load(std::memory_order_acquire)) return true;
+    if (++early_reads_ == reads_before_counting) {
+        regions_ = std::vector<Region>(source_->size() / cached_region_size + 1);
+        busy_.store(true, std::memory_order_release);
+    }
+    return false;
 }
 
 void CachedSource::count_read(Region& region, std::uint64_t offset) {

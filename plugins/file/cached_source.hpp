@@ -26,7 +26,7 @@ public:
     CachedSource& operator=(const CachedSource&) = delete;
 
     std::string location() const override { return source_->location(); }
-    std::uint64_t size() override { return size_; }
+    std::uint64_t size() override { return source_->size(); }
     std::size_t read(std::uint64_t offset, std::span<char> into) override;
     void expect(std::uint64_t offset, std::uint64_t size) override { source_->expect(offset, size); }
 
@@ -37,11 +37,13 @@ private:
         BigVector<char> bytes;
     };
 
+    bool is_busy();
     void count_read(Region& region, std::uint64_t offset);
 
     std::shared_ptr<Source> source_;
     std::shared_ptr<CacheBudget> budget_;
-    std::uint64_t size_;
+    std::atomic<std::uint64_t> early_reads_ = 0;
+    std::atomic<bool> busy_ = false;
     std::vector<Region> regions_;
 };
 

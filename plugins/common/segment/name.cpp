@@ -66,12 +66,18 @@ std::optional<SegmentName> SegmentName::parse(std::string_view text) {
 }
 
 std::string SegmentName::text() const {
-    std::string text = padded(origin.generation, 10, 8) + '-' + padded(origin.writer, 16, 16);
-    if (revision != 0) text += '-' + padded(revision, 16, 16);
+    std::string text;
+    text.reserve(128);
+    put_number(text, "", origin.generation, 10, 8);
+    put_number(text, "-", origin.writer, 16, 16);
+    if (revision != 0) put_number(text, "-", revision, 16, 16);
     text += codec_suffixes.at(static_cast<std::size_t>(codec));
     if (state == State::sealed) {
-        text += ".step" + range_text(summary.steps) + ".time" + range_text(summary.times);
-        if (summary.reserved_ids != 0) text += ".r" + padded(summary.reserved_ids, 16, 16);
+        put_number(text, ".step", summary.steps.first);
+        put_number(text, "_", summary.steps.last);
+        put_number(text, ".time", summary.times.first);
+        put_number(text, "_", summary.times.last);
+        if (summary.reserved_ids != 0) put_number(text, ".r", summary.reserved_ids, 16, 16);
     }
     text += state_suffixes.at(static_cast<std::size_t>(state));
     if (is_set_aside) text += ".damaged";
