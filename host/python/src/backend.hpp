@@ -124,6 +124,7 @@ private:
 
         py::list listed;
         TupleMaker tuples;
+        const CollectorPause paused;
         for (; !found.empty(); found.pop_front()) {
             const auto& [record, size] = found.front();
             listed.append(payloads == Payloads::skip

@@ -128,6 +128,7 @@ public:
         const auto reader = reader_.turn();
         py::list entries;
         for (std::size_t first = 0; first < ids.size(); first += batch_records) {
+            check_signals();
             const std::vector<Id> batch = batch_of(ids, first);
             std::array<RecordView, batch_records> found;
             call_library([&] {
@@ -137,9 +138,10 @@ public:
                     found[at] = sink.fields();
                 }
             });
-            for (std::size_t at = 0; at < batch.size(); ++at)
+            const CollectorPause paused;
+            for (std::size_t at = 0; at < batch.size(); ++at) {
                 entries.append(tuples_.entry(ids[first + at], found[at], row));
-            check_signals();
+            }
         }
         return entries;
     }
@@ -208,10 +210,11 @@ private:
             }
             return {};
         });
+        check_signals();
+        const CollectorPause paused;
         gatherer_.take([&](std::size_t position, const RecordView& fields, py::object payload) {
             records[position] = tuples_.record(ids[position], fields, std::move(payload));
         });
-        check_signals();
         return next;
     }
 

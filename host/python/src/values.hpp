@@ -127,6 +127,21 @@ inline py::object from_payload(std::span<const char> bytes) {
     return own(PyBytes_FromStringAndSize(bytes.data(), static_cast<Py_ssize_t>(bytes.size())));
 }
 
+/// Making many tuples would set off collections that walk all of the program's objects, and find nothing.
+/// REQUIRES: the GIL is held throughout.
+class CollectorPause {
+public:
+    CollectorPause() = default;
+    ~CollectorPause() {
+        if (was_on_) PyGC_Enable();
+    }
+    CollectorPause(const CollectorPause&) = delete;
+    CollectorPause& operator=(const CollectorPause&) = delete;
+
+private:
+    bool was_on_ = PyGC_Disable() != 0;
+};
+
 /// Makes named tuples of five fields. The records of one step share its numbers.
 class TupleMaker {
 public:

@@ -1,4 +1,5 @@
 import array
+import gc
 import os
 import pickle
 import random
@@ -58,7 +59,7 @@ def test_a_batch_fills_the_rows_of_an_array(backend: cairn.Backend) -> None:
         writer.write_many((id, int(id), 0, state) for id, state in zip(ids, states, strict=True))
     reader, out = backend.reader(), numpy.zeros((600, 3))
     assert reader.fill_latest(ids[::-1], out) == [(id, int(id), 0, 9, 24) for id in ids[::-1]]
-    assert (out == states[::-1]).all()
+    assert (out == states[::-1]).all() and gc.isenabled()
     with pytest.raises(ValueError, match="one row"):
         reader.fill_latest(ids[:300], out)
     with pytest.raises(cairn.IOError, match="24 bytes"):
