@@ -15,7 +15,7 @@ set_target_properties(faults-test PROPERTIES
 set_source_files_properties(tools/sabotage.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 set(launcher)
-foreach(plugin file hdf5 ngsr tiledb)
+foreach(plugin file hdf5 ngsr tiledb tiered)
   if(TARGET cairn-${plugin})
     add_dependencies(faults-test cairn-${plugin})
     get_property(own_launcher TARGET cairn-${plugin} PROPERTY CAIRN_TEST_LAUNCHER)
@@ -31,3 +31,10 @@ foreach(suite power-loss ext4 failing-calls allocations full-disk damage kills f
   endif()
   set_tests_properties(faults-${suite} PROPERTIES LABELS faults SKIP_REGULAR_EXPRESSION "skipped: ")
 endforeach()
+
+if(TARGET cairn-s3)
+  add_dependencies(faults-test cairn-s3)
+  get_property(launcher TARGET cairn-s3 PROPERTY CAIRN_TEST_LAUNCHER)
+  add_test(NAME faults-kills-s3 COMMAND ${launcher} $<TARGET_FILE:faults-test> "--test-case=kills:*")
+  set_tests_properties(faults-kills-s3 PROPERTIES LABELS faults ENVIRONMENT CAIRN_FAULT_SUBJECT=s3 SKIP_RETURN_CODE 77)
+endif()

@@ -109,12 +109,15 @@ bool is_in_a_mark(const std::string& name, std::size_t offset) {
 }
 
 TEST_CASE("damage: a flipped bit or a cut gives the right answer or Corrupted, and repair keeps the rest") {
-    for (const Subject& subject : subjects({"file", "hdf5"})) {
+    for (const Subject& subject : subjects({"file", "hdf5", "tiered"})) {
         const SmallStore store(subject);
-        const bool is_ours = subject.plugin() == "file";
-        const std::size_t quick_stride = subject.name == "file" ? 1 : is_ours ? 5 : 401;
+        const bool is_ours = subject.plugin() != "hdf5";
+        const std::size_t quick_stride = subject.name == "file"       ? 1
+                                         : subject.plugin() == "file" ? 5
+                                         : is_ours                    ? 41
+                                                                      : 401;
         const std::size_t stride = std::max<std::size_t>(quick_stride / effort(), 1);
-        const std::size_t bits = is_ours ? std::min<std::size_t>(effort(), 8) : 1;
+        const std::size_t bits = subject.plugin() == "file" ? std::min<std::size_t>(effort(), 8) : 1;
         std::size_t flips = 0;
         std::size_t cuts = 0;
         for (const auto& file : store.image) {

@@ -162,7 +162,7 @@ private:
 
 TEST_CASE("kills: nothing acknowledged is lost, and no reader sees an older record") {
     std::mt19937_64 random(seed());
-    for (const Subject& subject : subjects({"file", "hdf5", "ngsr", "tiledb"})) {
+    for (const Subject& subject : subjects({"file", "hdf5", "ngsr", "tiledb", "tiered", "s3"})) {
         INFO(subject.name);
         std::size_t kills = 0;
         std::size_t events = 0;

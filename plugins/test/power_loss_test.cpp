@@ -76,7 +76,7 @@ std::size_t random_outcomes_for(const Subject& subject) {
 
 TEST_CASE("power-loss: every acknowledged commit survives, with no repair") {
     std::mt19937_64 random(seed());
-    for (const Subject& subject : subjects({"file", "hdf5", "ngsr"})) {
+    for (const Subject& subject : subjects({"file", "hdf5", "ngsr", "tiered"})) {
         const Site site(subject);
         std::size_t outcomes = 0;
         for (const Script& script : scripts_for(site)) {
@@ -93,7 +93,7 @@ TEST_CASE("power-loss: every acknowledged commit survives, with no repair") {
 
 TEST_CASE("power-loss: a restart finds the last snapshot that was acknowledged, or a later one") {
     std::mt19937_64 random(seed());
-    for (const Subject& subject : subjects({"file", "hdf5", "ngsr"})) {
+    for (const Subject& subject : subjects({"file", "hdf5", "ngsr", "tiered"})) {
         const Site site(subject);
         std::size_t outcomes = 0;
         for (std::size_t round = 0; round < (subject.plugin() == "hdf5" ? 1 : 2) * effort(); ++round) {

@@ -17,6 +17,11 @@ std::uint64_t setting(const char* name) {
     return text ? std::stoull(text) : 1;
 }
 
+/// Whether this runs under plugins/s3/test/with-minio, whose variables lead to its own server on loopback.
+bool has_test_server() {
+    return std::getenv("CAIRN_TEST_LAUNCHER_PID") != nullptr;
+}
+
 } // namespace
 
 std::size_t effort() {
@@ -44,12 +49,17 @@ std::vector<Subject> subjects(const std::vector<std::string>& plugins) {
     const std::string path = R"("path": "root/run/store")";
     // Small segments, so that a short run seals some between events.
     const std::string file = path + R"(, "segment_size": "6KiB")";
-    std::vector<Subject> all{{"file", file},
-                             {"file.zstd", file + R"(, "compression": "zstd")"},
-                             {"file.lz4", file + R"(, "compression": "lz4")"},
-                             {"hdf5", path},
-                             {"ngsr", R"("path": "root/run/store/all.ngsr")"},
-                             {"tiledb", path}};
+    std::vector<Subject> all{
+        {"file", file},
+        {"file.zstd", file + R"(, "compression": "zstd")"},
+        {"file.lz4", file + R"(, "compression": "lz4")"},
+        {"hdf5", path},
+        {"ngsr", R"("path": "root/run/store/all.ngsr")"},
+        {"tiledb", path},
+        // It drains only while a caller waits, so that all its calls fall inside an Exposure.
+        {"tiered",
+         R"("path": "spool", "drain_delay": "1h", "durable": {"plugin": "file", "options": {)" + file + "}}"}};
+    if (has_test_server()) all.push_back({"s3", R"("path": "s3://cairn/{{scratch}}")"});
     const char* only = std::getenv("CAIRN_FAULT_SUBJECT");
     const auto built = list_plugins().value();
     std::erase_if(all, [&](const Subject& subject) {
@@ -60,14 +70,14 @@ std::vector<Subject> subjects(const std::vector<std::string>& plugins) {
 }
 
 Site::Site(const Subject& subject) : subject_(subject) {
-    // Before TileDB loads the AWS SDK, which would otherwise ask the cloud's metadata service for a region.
+    // Before a plugin loads the AWS SDK, which would otherwise ask the cloud's metadata service for a region.
     ::setenv("AWS_EC2_METADATA_DISABLED", "true", 1);
-    ::setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:9", 1);
+    if (!has_test_server()) ::setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:9", 1);
     std::filesystem::create_directory(root());
     set_log([](std::string_view) {}); // Thousands of failures are meant to happen.
     test::write_file(folder_ / "config.json",
                      R"({"backend": {"plugin": ")" + subject.plugin() + R"(", "options": {)" + subject.options + "}}}");
-    config_ = load_config(folder_ / "config.json").value().backend;
+    config_ = load_config(folder_ / "config.json", {.scratch = folder_.path().filename().string()}).value().backend;
 }
 
 Record made_record(const std::string& id, std::int64_t step, std::size_t size) {
