@@ -14,11 +14,11 @@ using segment::State;
 
 namespace {
 
-/// A quarter of the process's descriptors: the engine needs the rest.
+/// A third of the process's descriptors: a second store may be open, and the engine needs some.
 std::size_t share_of_descriptors() {
     rlimit limit{};
     ::getrlimit(RLIMIT_NOFILE, &limit);
-    return std::clamp<rlim_t>(limit.rlim_cur / 4, 1, 1024);
+    return std::clamp<rlim_t>(limit.rlim_cur / 3, 1, 1024);
 }
 
 } // namespace

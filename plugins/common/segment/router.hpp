@@ -13,25 +13,34 @@ public:
     /// Reads the keys of each segment. One whose keys cannot be read is named for every id.
     explicit Router(std::span<const SharedSegment> segments);
 
-    /// Calls `visit(position)` once for each segment that has the hash, and seldom for another.
+    /// Calls `visit(position)` for each segment that has the hash. Seldom, it names another, or one twice.
     template <class Visit> void route(std::uint64_t hash, const Visit& visit) const {
         const std::uint32_t key = key_of(hash);
-        for (std::size_t at = home_of(key); slots_[at] != empty; at = next(at)) {
-            if (slots_[at] >> 16U == (key & 0xffffU)) visit(slots_[at] & 0xffffU);
+        for (std::size_t bucket = home_of(key);; bucket = next(bucket)) {
+            const std::span<const std::uint32_t> slots(&slots_[bucket * bucket_size], filled_[bucket]);
+            for (const std::uint32_t slot : slots) {
+                if (slot >> 16U == (key & 0xffffU)) visit(slot & 0xffffU);
+            }
+            if (slots.size() < bucket_size) break;
         }
         for (const std::size_t position : unrouted_) visit(position);
     }
 
-    void prefetch(std::uint64_t hash) const { __builtin_prefetch(&slots_[home_of(key_of(hash))]); }
+    void prefetch(std::uint64_t hash) const {
+        const std::size_t bucket = home_of(key_of(hash));
+        __builtin_prefetch(&filled_[bucket]);
+        __builtin_prefetch(&slots_[bucket * bucket_size]);
+    }
 
 private:
-    static constexpr std::uint32_t empty = 0xffffffff;
+    static constexpr std::size_t bucket_size = 16; // One cache line. A full bucket spills into the next.
 
-    std::size_t home_of(std::uint32_t key) const { return (key * slots_.size()) >> 32U; }
-    std::size_t next(std::size_t at) const { return at + 1 == slots_.size() ? 0 : at + 1; }
+    std::size_t home_of(std::uint32_t key) const { return (key * filled_.size()) >> 32U; }
+    std::size_t next(std::size_t bucket) const { return bucket + 1 == filled_.size() ? 0 : bucket + 1; }
     void insert(std::uint32_t key, std::size_t position);
 
-    BigVector<std::uint32_t> slots_; // The low half of a key, then a segment's position. Linear probing.
+    BigVector<std::uint32_t> slots_; // The low half of a key, then a segment's position.
+    std::vector<std::uint8_t> filled_;
     std::vector<std::size_t> unrouted_;
 };
 
