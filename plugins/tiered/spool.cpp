@@ -1,5 +1,6 @@
 #include "tiered/spool.hpp"
 
+#include "common/segment/damage_log.hpp"
 #include "common/segment/frame_reader.hpp"
 #include "common/segment/survey.hpp"
 

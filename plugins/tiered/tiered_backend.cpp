@@ -47,8 +47,8 @@ BackendTraits narrowed(const BackendTraits& declared, const BackendTraits& durab
 }
 
 DrainSettings settings_from(const OpenContext& context, const RecordBackend& durable) {
-    const DrainSettings settings{context.text("path"), std::max<std::uint64_t>(context.size("backlog"), 1),
-                                 context.duration("drain_delay")};
+    DrainSettings settings{context.text("path"), std::max<std::uint64_t>(context.size("backlog"), 1),
+                           context.duration("drain_delay")};
     const auto resolved = [](const std::string& path) {
         std::error_code unreadable;
         const auto canonical = std::filesystem::weakly_canonical(path + "/.", unreadable);
