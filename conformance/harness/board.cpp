@@ -45,7 +45,12 @@ std::vector<std::string> journal() {
 } // namespace
 
 void note(std::string_view call) {
-    board->journal[board->noted++ % journal_length].set(call);
+    // Another thread may have come round to the same line. It is not waited for, since it could be gone after a fork.
+    static std::array<std::atomic_flag, journal_length> in_use;
+    const std::size_t line = board->noted++ % journal_length;
+    if (in_use.at(line).test_and_set(std::memory_order_acquire)) return;
+    board->journal[line].set(call);
+    in_use.at(line).clear(std::memory_order_release);
 }
 
 void post(const Verdict& verdict) {
