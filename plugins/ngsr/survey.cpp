@@ -2,6 +2,8 @@
 
 #include "ngsr/scanner.hpp"
 
+#include <cairn/unfinished_write.hpp>
+
 #include <fcntl.h>
 
 namespace cairn::ngsr {
@@ -53,8 +55,13 @@ void Snapshot::list(const Filter& filter, Payloads payloads, const RecordVisitor
         contents->read(version, filler);
         return visit(RecordView(whole));
     });
+    if (!finished) return;
+    // A cut in one file must not speak for worse damage in another.
     for (const Flaw& flaw : flaws) {
-        if (finished && flaw.could_pass(filter)) fail(corrupted("list " + flaw.message));
+        if (!flaw.torn) fail(corrupted("list " + flaw.message));
+    }
+    for (const Flaw& flaw : flaws) {
+        if (flaw.could_pass(filter)) fail(unfinished_write("list " + flaw.message));
     }
 }
 

@@ -215,6 +215,27 @@ TEST_CASE("a lost or damaged part of the latest snapshot is an error, not an old
     }
 }
 
+TEST_CASE("on ngsr a restore looks past a torn tail, and past nothing else") {
+    const Site site("ngsr", ngsr_files);
+    site.run({.ranks = 2, .until = 5});
+    const std::string first = site.folder / "store/0.ngsr";
+    const std::string whole = read_file(first);
+    std::string bytes = whole;
+    bytes[bytes.find("NGSR", bytes.size() / 2)] = 'X';
+    write_file(first, bytes);
+    check_error(site.restore(2, start_fresh).result, Kind::Corrupted, "bad magic");
+
+    bytes = whole.substr(0, whole.rfind(manifest::completion_id));
+    bytes[bytes.rfind("format=")] = 'X';
+    write_file(first, bytes);
+    check_error(site.restore(2).result, Kind::Corrupted, "not a valid manifest");
+
+    write_file(first, whole.substr(0, whole.rfind(manifest::id_of(0))));
+    CHECK(site.restore(2).restored_step() == 4);
+    write_file(site.folder / "store/2.ngsr", whole.substr(0, whole.find("NGSR", 1)) + "not a record");
+    check_error(site.restore(2).result, Kind::Corrupted, "bad magic");
+}
+
 TEST_CASE("a snapshot with fewer records than its manifests say is Corrupted") {
     const Site site;
     site.run({.ranks = 2, .until = 1});

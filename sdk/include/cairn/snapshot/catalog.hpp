@@ -3,6 +3,7 @@
 
 #include <cairn/record_backend.hpp>
 #include <cairn/snapshot/manifest.hpp>
+#include <cairn/unfinished_write.hpp>
 
 #include <compare>
 #include <deque>
@@ -57,18 +58,16 @@ struct Roster {
 class Catalog {
 public:
     enum class OnDamage {
-        raise, ///< Unless the backend is one on which every kill can leave a torn tail.
+        raise, ///< Unless it is only an unfinished last write, which any kill can leave.
         note,
     };
 
     explicit Catalog(RecordBackend& backend, OnDamage on_damage = OnDamage::raise)
-        : backend_(backend), looks_past_damage_(on_damage == OnDamage::note ||
-                                                !(backend.traits().capabilities.has(Capability::atomic) ||
-                                                  backend.traits().capabilities.has(Capability::checksummed))) {}
+        : backend_(backend), on_damage_(on_damage) {}
 
     RecordBackend& backend() const { return backend_; }
     const std::string& location() const { return backend_.traits().location; }
-    /// The first damage that was looked past.
+    /// The first damage that was looked past; an unfinished write only if there was nothing worse.
     const std::optional<BackendError>& damage() const { return damage_; }
 
     void refresh() const {
@@ -160,12 +159,15 @@ private:
 
     void check(const Result<void>& result) {
         if (result) return;
-        if (result.error().kind != BackendError::Kind::Corrupted || !looks_past_damage_) result.value();
-        if (!damage_) damage_ = result.error();
+        const BackendError& error = result.error();
+        const bool unfinished = is_unfinished_write(error);
+        if (error.kind != BackendError::Kind::Corrupted || (on_damage_ == OnDamage::raise && !unfinished))
+            result.value();
+        if (!damage_ || (!unfinished && is_unfinished_write(*damage_))) damage_ = error;
     }
 
     RecordBackend& backend_;
-    bool looks_past_damage_;
+    OnDamage on_damage_;
     std::optional<BackendError> damage_;
 };
 } // namespace detail
