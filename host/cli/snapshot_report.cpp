@@ -1,11 +1,12 @@
 #include "snapshot_report.hpp"
 
 #include "output.hpp"
-
-#include <set>
+#include "store.hpp"
 
 namespace cairn::cli {
 namespace {
+
+constexpr std::string_view set_aside_prefix = "cairn::set-aside:";
 
 /// "0, 3-7"
 std::string as_ranges(const std::vector<int>& numbers) {
@@ -79,6 +80,34 @@ std::string snapshots_as_json(const Survey& survey, const RecordTally& tally) {
     return "[" + json + "]";
 }
 
+std::uint64_t set_aside(RecordBackend& backend, const std::vector<Record>& records, Writers writers) {
+    const auto write_copies = [&](Writer& writer) {
+        for (Record copy : records) {
+            copy.id.insert(0, set_aside_prefix);
+            writer.write(copy).value();
+        }
+    };
+    backend.with_writer({}, Durability::relaxed, write_copies).value();
+    finalize(backend);
+
+    std::vector<Filter> originals;
+    for (const Record& record : records) originals.push_back(snapshot_key_of(record).filter(record.id));
+    return backend.erase(originals, writers).value().files_skipped;
+}
+
+std::optional<Record> completion_of_latest(RecordBackend& source) {
+    const Survey survey = survey_snapshots(source).value();
+    const Snapshot* latest = survey.latest();
+    if (latest == nullptr) return std::nullopt;
+    // A restore trusts a confirmed snapshot to have passed this check.
+    if (!latest->confirmed &&
+        !guarded([&] { detail::Catalog(source, detail::Catalog::OnDamage::note).require_distinct_ids(*latest); })) {
+        return std::nullopt;
+    }
+    const std::string payload = manifest::encode({0, latest->ranks});
+    return Record(RecordView{manifest::completion_id, latest->step, latest->time, payload, latest->epoch});
+}
+
 bool ManifestGate::holds(const RecordView& record) {
     tally_.add(record);
     if (!manifest::vouches(record.id)) return false;
@@ -88,16 +117,15 @@ bool ManifestGate::holds(const RecordView& record) {
 
 std::vector<Record> ManifestGate::release(RecordBackend& source) {
     if (held_.empty()) return {};
-    std::set<SnapshotKey> left_out;
     const Survey survey = survey_snapshots(source).value();
     verdict_ = check_latest_snapshots(source.traits().location, survey, tally_);
     for (const Snapshot& snapshot : survey.snapshots) {
         if (!is_damaged(snapshot, tally_)) continue;
-        left_out.insert(snapshot);
+        left_out_.insert(snapshot);
         warn("left out the manifests of " + snapshot.name() + ", epoch " + std::to_string(snapshot.epoch) + ": " +
              shortfall_of(snapshot, tally_));
     }
-    std::erase_if(held_, [&](const Record& record) { return left_out.contains(snapshot_key_of(record)); });
+    std::erase_if(held_, [&](const Record& record) { return left_out(record); });
     std::ranges::stable_partition(held_, [](const Record& record) { return record.id != manifest::completion_id; });
     return std::move(held_);
 }

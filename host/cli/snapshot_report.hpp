@@ -3,6 +3,7 @@
 
 #include <cairn/snapshot/survey.hpp>
 
+#include <set>
 #include <string>
 
 namespace cairn::cli {
@@ -23,6 +24,12 @@ void print_snapshots(const Survey& survey, const RecordTally& tally);
 /// A JSON array.
 std::string snapshots_as_json(const Survey& survey, const RecordTally& tally);
 
+/// Moves records to ids that no restore reads. Returns the number of files that it had to leave.
+std::uint64_t set_aside(RecordBackend& backend, const std::vector<Record>& records, Writers writers);
+
+/// The record that says that the latest snapshot was complete. Where it stands without the manifests, a restore fails.
+std::optional<Record> completion_of_latest(RecordBackend& source);
+
 /// Holds back a copy's manifests until the records that they vouch for are durable in the target.
 class ManifestGate {
 public:
@@ -33,10 +40,13 @@ public:
     std::vector<Record> release(RecordBackend& source);
     /// After `release`: Corrupted if the copy would restore an older state than the source last saved.
     const Result<void>& verdict() const { return verdict_; }
+    /// After `release`: whether the snapshot of `record` lost its manifests.
+    bool left_out(const RecordView& record) const { return left_out_.contains(snapshot_key_of(record)); }
 
 private:
     RecordTally tally_;
     std::vector<Record> held_;
+    std::set<SnapshotKey> left_out_;
     Result<void> verdict_;
 };
 

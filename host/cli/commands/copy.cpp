@@ -22,6 +22,17 @@ public:
         target_exists_ = true;
     }
 
+    /// Makes `record` durable ahead of all that is added, uncounted. False if the target already has it.
+    bool announce(const RecordView& record) {
+        bool present = false;
+        const auto note = [&](const StoredRecord& /*found*/) { return present = true; };
+        if (target_exists_) target_.list(snapshot_key_of(record).filter(record.id), Payloads::skip, note).value();
+        if (present) return false;
+        writer().write(record).value();
+        finish();
+        return true;
+    }
+
     void add(const RecordView& record) {
         const Inventory::Match match = held_.match(record);
         if (match == Inventory::Match::same) {
@@ -87,6 +98,9 @@ Exit run_copy(const Arguments& arguments) {
     if (!first_look && first_look.error().kind != BackendError::Kind::Corrupted) fail(Failure(first_look.error()));
 
     Copier copier(*target);
+    // Until its manifests follow, this keeps a restore from taking the target for a few unfinished saves.
+    std::optional<Record> promise = completion_of_latest(*source);
+    if (promise && !copier.announce(*promise)) promise.reset();
     Progress progress("copying");
     ManifestGate gate;
     const auto whole = walk(*source, {}, Payloads::read, progress, [&](const StoredRecord& record) {
@@ -96,6 +110,9 @@ Exit run_copy(const Arguments& arguments) {
     if (const std::vector<Record> manifests = gate.release(*source); !manifests.empty()) {
         for (const Record& record : manifests) copier.add(record);
         copier.finish();
+    }
+    if (promise && gate.left_out(*promise) && target->supports(Extension::erase)) {
+        set_aside(*target, {*promise}, Writers::may_be_running);
     }
     print_line(copier.summary());
     warn_unless_persistent(*target);
@@ -112,7 +129,8 @@ Command copy_command() {
             R"(Adds the versions that TO lacks, with every field unchanged, so a second run adds nothing and an
 interrupted one can be repeated. Where TO has other bytes for the same version, those of FROM win.
 If FROM is damaged it copies what is whole, then exits with 4. If TO is damaged it copies nothing.
-Manifests go last, and those of a snapshot that has lost records are left out.
+Manifests go last, and those of a snapshot that has lost records are left out. Until they are there,
+a restore from TO fails.
 
 Examples:
   cairn copy ngsr:'run/*.ngsr' file:checkpoints

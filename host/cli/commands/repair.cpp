@@ -4,8 +4,6 @@
 namespace cairn::cli {
 namespace {
 
-constexpr std::string_view set_aside_prefix = "cairn::set-aside:";
-
 /// Prints the snapshots that have lost records, and returns the manifests that still vouch for them.
 std::vector<Record> false_manifests(RecordBackend& backend, Payloads payloads, std::string_view verdict) {
     const Survey survey = survey_snapshots(backend).value();
@@ -25,22 +23,6 @@ std::vector<Record> false_manifests(RecordBackend& backend, Payloads payloads, s
         }));
     }
     return manifests;
-}
-
-/// Moves records to ids that no restore reads. Returns the number of files that it had to leave.
-std::uint64_t set_aside(RecordBackend& backend, const std::vector<Record>& records, Writers writers) {
-    const auto write_copies = [&](Writer& writer) {
-        for (Record copy : records) {
-            copy.id.insert(0, set_aside_prefix);
-            writer.write(copy).value();
-        }
-    };
-    backend.with_writer({}, Durability::relaxed, write_copies).value();
-    finalize(backend);
-
-    std::vector<Filter> originals;
-    for (const Record& record : records) originals.push_back(snapshot_key_of(record).filter(record.id));
-    return backend.erase(originals, writers).value().files_skipped;
 }
 
 Exit run_repair(const Arguments& arguments) {

@@ -32,6 +32,27 @@ TEST_CASE("cairn copy carries snapshots over, but not the manifests of one that 
     CHECK(rescued.restore(3).restored_step() == 2);
 }
 
+TEST_CASE("an interrupted cairn copy is neither a fresh start nor an older state") {
+    for (const bool has_older : {false, true}) {
+        const Site from;
+        const Site to("ngsr", ngsr_files);
+        from.run({.ranks = 2, .until = 1});
+        if (has_older) expect(cairn_program({"copy", from.config(), to.config()}), 0, "copied");
+        const Ending saved = from.run({.ranks = 2, .until = 3, .restores = true});
+        expect(cairn_program({"copy", from.config(), to.config()}), 0, "copied");
+
+        // The file only grows, so this is what a kill before the last cell leaves.
+        const std::string file = to.folder / "store/0.ngsr";
+        const std::string bytes = read_file(file);
+        write_file(file, bytes.substr(0, bytes.rfind("NGSR", bytes.rfind("cell-"))));
+        check_error(to.restore(2, R"({"if_missing": "start_fresh"})").result, Kind::Corrupted, "interrupted copy");
+
+        expect(cairn_program({"copy", from.config(), to.config()}), 0, "already there");
+        CHECK(to.restore(3).cells == saved.cells);
+        expect(cairn_program({"diff", from.config(), to.config()}), 0, "no differences");
+    }
+}
+
 TEST_CASE("cairn repair previews, names what was lost, deletes nothing, and lets a restore go on") {
     for (const std::string plugin : {"file", "hdf5"}) {
         if (!list_plugins().value().contains(plugin)) continue;

@@ -101,9 +101,9 @@ private:
         group_.on_leader([&] {
             const std::string place = snapshot.name() + " in " + catalog_.location();
             if (snapshot.confirmed) {
-                fail(corrupted(
-                    "restore " + place + ": it was complete, but what rank " + std::to_string(missing) +
-                    " saved is gone (deleted or pruned); bring that back, or name another step in restore.at"));
+                fail(corrupted("restore " + place + ": it was complete, but what rank " + std::to_string(missing) +
+                               " saved is gone (deleted, pruned, or left behind by an interrupted copy); bring that "
+                               "back, or name another step in restore.at"));
             }
             log_("passing over " + place + ": rank " + std::to_string(missing) + " did not finish it");
         });
