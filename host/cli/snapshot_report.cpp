@@ -19,10 +19,16 @@ std::string as_ranges(const std::vector<int>& numbers) {
     return text;
 }
 
+/// The snapshot that a restart would take, or null if it would fail.
+const Snapshot* restart_point(const Survey& survey, const RecordTally& tally) {
+    if (survey.damage && !is_unfinished_write(*survey.damage)) return nullptr;
+    return check_latest_snapshots({}, survey, tally) ? survey.latest() : nullptr;
+}
+
 } // namespace
 
 bool is_damaged(const Snapshot& snapshot, const RecordTally& tally) {
-    return tally.lost_from(snapshot) > 0 || (snapshot.confirmed && !snapshot.complete());
+    return tally.lost_from(snapshot) > 0 || snapshot.lost_ranks();
 }
 
 std::string_view state_of(const Snapshot& snapshot, const RecordTally& tally) {
@@ -54,7 +60,7 @@ void print_snapshots(const Survey& survey, const RecordTally& tally) {
     if (survey.snapshots.empty()) return;
     print_line("\n" + count_of(survey.snapshots.size(), "snapshot"));
     print_line("    STEP       EPOCH   RANKS  TIME                  STATE");
-    const Snapshot* latest = survey.latest();
+    const Snapshot* latest = restart_point(survey, tally);
     for (const Snapshot& snapshot : survey.snapshots) {
         const std::string shortfall = shortfall_of(snapshot, tally);
         print_line(pad_left(std::to_string(snapshot.step), 8) + pad_left(std::to_string(snapshot.epoch), 12) +
@@ -66,7 +72,7 @@ void print_snapshots(const Survey& survey, const RecordTally& tally) {
 
 std::string snapshots_as_json(const Survey& survey, const RecordTally& tally) {
     std::string json;
-    const Snapshot* latest = survey.latest();
+    const Snapshot* latest = restart_point(survey, tally);
     for (const Snapshot& snapshot : survey.snapshots) {
         std::string missing;
         for (const int rank : snapshot.missing_ranks) missing += (missing.empty() ? "" : ",") + std::to_string(rank);

@@ -81,6 +81,7 @@ Exit run_info(const Arguments& arguments) {
     (arguments.has("--json") ? print_timeline_json : print_timeline)(backend->traits().location, timeline);
     whole.value();
     if (timeline.survey.damage) fail(Failure(*timeline.survey.damage));
+    check_latest_snapshots(backend->traits().location, timeline.survey, timeline.tally).value();
     return Exit::fine;
 }
 
@@ -91,7 +92,7 @@ Command info_command() {
             "Show a store's timeline",
             R"(Prints each step's time, ids and size. A step has more records than ids where a rerun saved it again.
 Then each snapshot: complete, incomplete (with the ranks that did not finish) or damaged.
-On a damaged store it counts what is whole, then exits with 4.
+On a damaged store, or if part of the latest snapshot is gone, it counts what is whole, then exits with 4.
 
 Examples:
   cairn info file:checkpoints

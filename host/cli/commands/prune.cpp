@@ -20,11 +20,16 @@ RetentionPolicy read_policy(const Arguments& arguments, const Config& config) {
     return policy;
 }
 
+const char* remark_on(const Snapshot& snapshot) {
+    if (snapshot.lost_ranks()) return "  damaged";
+    return snapshot.missing_ranks.empty() ? "" : "  incomplete";
+}
+
 void print_decisions(const char* verb, const std::vector<Snapshot>& snapshots) {
     for (const Snapshot& snapshot : snapshots) {
         print_line(pad_right(verb, 13) + "step " + pad_right(std::to_string(snapshot.step), 9) +
                    format_timestamp(snapshot.time) + "  epoch " + std::to_string(snapshot.epoch) +
-                   pad_left(format_size(snapshot.bytes), 12) + (snapshot.missing_ranks.empty() ? "" : "  incomplete"));
+                   pad_left(format_size(snapshot.bytes), 12) + remark_on(snapshot));
     }
 }
 

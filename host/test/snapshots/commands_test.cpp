@@ -106,9 +106,23 @@ TEST_CASE("cairn info tells a lost file from a killed save") {
     const Site site;
     const Ending saved = site.run({.ranks = 4, .until = 2});
     for (const int cell : {1, 2}) std::filesystem::remove(site.file_of(saved.cells[cell]));
-    expect(cairn_program({"info", site.config()}), 0, "damaged: missing ranks 1-2");
-    expect(cairn_program({"info", site.config(), "--json"}), 0,
+    expect(cairn_program({"info", site.config()}), 4, "damaged: missing ranks 1-2");
+    expect(cairn_program({"info", site.config(), "--json"}), 4,
            R"("state":"damaged","latest":false,"missing_ranks":[1,2])");
+}
+
+TEST_CASE("cairn info and cairn prune stop at a damaged snapshot only where a restart does") {
+    const Site site;
+    std::filesystem::remove(site.file_of(site.run({.ranks = 2, .until = 3}).cells[1]));
+    const auto before = read_tree(site.folder / "store");
+    CHECK_FALSE(mentions(cairn_program({"info", site.config()}).out, "(latest)"));
+    CHECK_FALSE(mentions(cairn_program({"info", site.config(), "--json"}).out, R"("latest":true)"));
+    expect(cairn_program({"prune", site.config(), "--keep-last", "1"}), 4, "is damaged: what rank 1 saved is gone");
+    CHECK(read_tree(site.folder / "store") == before);
+
+    site.run({.ranks = 2, .until = 1, .run = 2});
+    expect(cairn_program({"info", site.config()}), 0, "complete (latest)");
+    expect(cairn_program({"prune", site.config(), "--keep-last", "1"}), 0, "  damaged\n");
 }
 
 TEST_CASE("cairn verify and cairn copy fail where a file of the latest snapshot was deleted") {

@@ -40,6 +40,7 @@ struct Snapshot : SnapshotKey {
     bool confirmed = false; ///< Its run saw every rank finish. What is missing now was lost or pruned since.
 
     bool complete() const { return ranks > 0 && missing_ranks.empty(); }
+    bool lost_ranks() const { return confirmed && !complete(); }
     std::string name() const {
         return "the snapshot of step " + std::to_string(step) + " (" + format_timestamp(time) + ")";
     }

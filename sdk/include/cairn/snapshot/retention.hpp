@@ -74,6 +74,11 @@ private:
         const std::vector<bool> stays = choose_kept(policy_, times);
         std::size_t complete = 0;
         for (const Snapshot& snapshot : latest_first) {
+            // A restart stops here, and the operator may need any of the older ones.
+            if (complete == 0 && snapshot.lost_ranks()) {
+                fail(corrupted("prune " + catalog_.location() + ": " + snapshot.name() + " is damaged: what rank " +
+                               std::to_string(snapshot.missing_ranks.front()) + " saved is gone; nothing was removed"));
+            }
             const bool keep = snapshot.complete() ? stays[complete++] : complete == 0;
             (keep ? report_.kept : report_.removed).push_back(snapshot);
         }
