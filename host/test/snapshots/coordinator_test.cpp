@@ -65,6 +65,26 @@ TEST_CASE("a run restores from one store and saves to another") {
     expect(cairn_program({"check", config}), 0, from.folder / "store");
 }
 
+TEST_CASE("a restore that passes over the run's own later snapshot says so") {
+    const Site from;
+    from.run({.ranks = 2, .until = 2});
+    CHECK(from.restore(2).log.empty());
+    CHECK(from.restore(2, R"({"at": {"step": 2}})").log.empty());
+    const Ending rewound = from.restore(2, R"({"at": {"step": 1}})");
+    CHECK(rewound.restored_step() == 1);
+    CHECK(mentions(rewound.log, "rewinding to step 1, past the snapshot of step 2"));
+    CHECK(mentions(rewound.log, "remove restore.at from"));
+
+    const Site to;
+    const std::string config = to.config(R"("restore": {"backend": {"plugin": "file", "options": {"path": ")" +
+                                         from.folder / "store" + "\"}}}");
+    const Job job{.ranks = 2, .until = 4, .restores = true};
+    CHECK(Site::run(job, config).log.empty());
+    const Ending requeued = Site::run(job, config);
+    CHECK(mentions(requeued.log, "rewinding to step 2, past the snapshot of step 4"));
+    CHECK(mentions(requeued.log, "remove restore.backend from"));
+}
+
 TEST_CASE("one rank's failure is every rank's error") {
     const Site site;
     Job job{.ranks = 3, .until = 3};

@@ -53,6 +53,7 @@ public:
         while (const std::optional<Snapshot> snapshot = next_candidate()) {
             if (!is_complete(*snapshot)) continue;
             load(*snapshot);
+            tell_of_rewind(*snapshot);
             return {{snapshot->step, snapshot->time}, false, snapshot->epoch, snapshot->ranks};
         }
         const std::int64_t witness = group_.maximum(exists ? group_.rank() : -1);
@@ -64,7 +65,10 @@ public:
             }
             plain = judge_absence(exists);
         });
-        return group_.any(plain) ? Resumed{load_plain_records()} : Resumed{start, true};
+        if (!group_.any(plain)) return {start, true};
+        const Position loaded = load_plain_records();
+        tell_of_rewind({{0, loaded.step}, loaded.time});
+        return {loaded};
     }
 
 private:
@@ -157,6 +161,26 @@ private:
         } catch (...) {
             blame("restore", member.id);
         }
+    }
+
+    /// A setting that was meant for one start rewinds a requeued job at every start.
+    void tell_of_rewind(const Snapshot& restored) {
+        const bool named = options_.at != RestoreOptions::At::latest;
+        if (!named && !options_.backend) return;
+        group_.on_leader([&] {
+            if (!own_.exists().value()) return;
+            Catalog own(own_, Catalog::OnDamage::note);
+            own.refresh();
+            const Survey found = survey(own);
+            const Snapshot* latest = found.latest();
+            if (latest == nullptr || (*latest <= restored && latest->time <= restored.time)) return;
+            const std::string settings = std::string(named ? "restore.at" : "") +
+                                         (named && options_.backend ? " and " : "") +
+                                         (options_.backend ? "restore.backend" : "");
+            log_("rewinding to step " + std::to_string(restored.step) + ", past " + latest->name() +
+                 ", the latest in " + own.location() + "; every start will do so until you remove " + settings +
+                 " from the config");
+        });
     }
 
     /// No snapshot fits. True to restore records that have no manifests, false to start afresh; else it raises.
