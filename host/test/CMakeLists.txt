@@ -29,6 +29,11 @@ foreach(test host-test cli-test)
   add_dependencies(${test} host-probes cairn-cli cairn-file cairn-memory cairn-ngsr)
 endforeach()
 target_compile_definitions(host-test PRIVATE CAIRN_HAS_HDF5=$<TARGET_EXISTS:cairn-hdf5>)
+# The plugins are configured after this folder, and hdf5 is optional.
+cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR} CALL cmake_language EVAL CODE [[
+  if(TARGET cairn-hdf5)
+    add_dependencies(host-test cairn-hdf5)
+  endif()]])
 
 cairn_add_fuzzer(config config_fuzzer.cpp)
 target_link_libraries(config-fuzzer PRIVATE cairn::host)
