@@ -7,6 +7,7 @@ that fails, perhaps because two files use the same private name, are they checke
 import argparse
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -20,21 +21,28 @@ Flags = tuple[str, ...]
 Groups = dict[tuple[str, Flags], list[Path]]
 
 
+def sources_of(file: Path, build: Path) -> list[Path]:
+    """The file itself or, for one that CMake made for a unity build, those that it includes."""
+    if file.is_relative_to(build) and file.parent.name == "Unity":
+        return [Path(name).resolve() for name in re.findall(r'#include "(.+)"', file.read_text())]
+    return [file]
+
+
 def read_groups(build: Path, within: list[Path]) -> Groups:
     """Each of the project's C and C++ sources once, under its target and its flags."""
     groups: Groups = defaultdict(list)
     seen: set[Path] = set()
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        file = Path(entry["file"]).resolve()
-        wanted = any(file.is_relative_to(place) for place in within) and not file.is_relative_to(build)
-        if not wanted or file in seen or file.suffix not in (".c", ".cpp"):
-            continue
-        seen.add(file)
-        words = shlex.split(entry["command"])
-        output = words.index("-o")
-        target = words[output + 1].partition(".dir/")[0]
-        flags = [word for word in words[1:output] if not word.startswith("-O")]
-        groups[target, ("-xc" if file.suffix == ".c" else "-xc++", *flags)].append(file)
+        for file in sources_of(Path(entry["file"]).resolve(), build):
+            wanted = any(file.is_relative_to(place) for place in within) and not file.is_relative_to(build)
+            if not wanted or file in seen or file.suffix not in (".c", ".cpp"):
+                continue
+            seen.add(file)
+            words = shlex.split(entry["command"])
+            output = words.index("-o")
+            target = words[output + 1].partition(".dir/")[0]
+            flags = [word for word in words[1:output] if not word.startswith("-O")]
+            groups[target, ("-xc" if file.suffix == ".c" else "-xc++", *flags)].append(file)
     return groups
 
 
