@@ -6,7 +6,8 @@ add_library(cairn-common STATIC
   batcher.cpp
   checksum.cpp
   version_index.cpp
-  posix.cpp)
+  posix.cpp
+  task.cpp)
 target_include_directories(cairn-common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
 target_link_libraries(cairn-common PUBLIC cairn::sdk Threads::Threads)
 

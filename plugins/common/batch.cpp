@@ -14,7 +14,7 @@ void Columns::add(const RecordView& record) {
     try {
         ids.insert(ids.end(), record.id.begin(), record.id.end());
         payloads.resize(payloads.size() + record.payload.size());
-        std::ranges::copy(record.payload, payloads.data() + payload_offsets.back());
+        std::copy(record.payload.begin(), record.payload.end(), payloads.data() + payload_offsets.back());
         id_offsets.push_back(ids.size());
         payload_offsets.push_back(payloads.size());
         steps.push_back(record.time_step);

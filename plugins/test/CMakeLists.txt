@@ -32,6 +32,17 @@ foreach(suite power-loss ext4 failing-calls allocations full-disk damage kills f
   set_tests_properties(faults-${suite} PROPERTIES LABELS faults SKIP_REGULAR_EXPRESSION "skipped: ")
 endforeach()
 
+add_executable(forgetful-engine forgetful_engine.cpp)
+target_link_libraries(forgetful-engine PRIVATE cairn::host)
+target_compile_options(forgetful-engine PRIVATE -O0)
+set_target_properties(forgetful-engine PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
+
+cairn_add_test(exit exit_test.cpp)
+target_link_libraries(exit-test PRIVATE cairn::host)
+target_include_directories(exit-test PRIVATE ..)
+add_dependencies(exit-test forgetful-engine cairn-file)
+set_target_properties(exit-test PROPERTIES CROSSCOMPILING_EMULATOR "${launcher}")
+
 if(TARGET cairn-s3)
   add_dependencies(faults-test cairn-s3)
   get_property(launcher TARGET cairn-s3 PROPERTY CAIRN_TEST_LAUNCHER)

@@ -1,4 +1,5 @@
 // One TileDB array, with a fragment for each flush.
+#include "common/at_exit.hpp"
 #include "common/parts/backend.hpp"
 #include "tiledb/cells.hpp"
 #include "tiledb/remover.hpp"
@@ -17,6 +18,9 @@ using Settings = std::map<std::string, std::string>;
 constexpr std::uint64_t end_of_time = std::numeric_limits<std::int64_t>::max();
 
 constexpr std::uint64_t microseconds_per_millisecond = 1000;
+
+/// An engine's global can hold a backend past the end of `main`.
+std::atomic<bool> library_is_torn_down = false;
 
 /// TileDB's cloud clients ask the metadata service for credentials, and none of its settings stops them.
 void require_consent_to_metadata_requests(const std::string& uri, const OpenContext& context) {
@@ -48,6 +52,14 @@ public:
         settings_.emplace("sm.mem.malloc_trim", "false");
         if (local_) settings_.emplace("vfs.s3.skip_init", "true");
         context_ = call("open", [&] { return std::make_unique<tiledb::Context>(tiledb::Config(settings_)); });
+        [[maybe_unused]] static const int registered = std::atexit([] { library_is_torn_down = true; });
+    }
+
+    ~ArrayStorage() override {
+        if (!library_is_torn_down) return;
+        // Closing them would free what TileDB's own exit handlers have freed.
+        static_cast<void>(context_.release());
+        static_cast<void>(new (std::nothrow) std::shared_ptr(std::move(array_)));
     }
 
     std::uint64_t block_size() const override { return std::uint64_t{1} << 20U; }
@@ -235,6 +247,9 @@ public:
     }
 
     explicit TiledbBackend(const OpenContext& context) : Backend(context, std::make_unique<ArrayStorage>(context)) {}
+
+private:
+    void before_first_event() override { finalize_at_exit(weak_from_this(), log()); }
 };
 
 } // namespace

@@ -121,7 +121,9 @@ std::unique_ptr<kit::View> Backend::open_view() {
 }
 
 void Backend::begin_event() {
-    if (!created_ && !list_in_order()) storage_->create();
+    if (created_) return;
+    if (!list_in_order()) storage_->create();
+    before_first_event();
     created_ = true;
 }
 

@@ -24,6 +24,8 @@ public:
 
 protected:
     Storage& storage() const { return *storage_; }
+    /// Called once the store exists.
+    virtual void before_first_event() {}
     /// `repair`, for a storage that can set a part aside.
     MaintenanceReport repair_with(RepairMode mode, const DamageVisitor& on_damage, const SetAside& set_aside);
 

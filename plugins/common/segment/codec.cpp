@@ -2,6 +2,7 @@
 
 #include <lz4.h>
 #include <lz4hc.h>
+#include <pthread.h>
 #include <zstd.h>
 
 #include <memory>
@@ -14,13 +15,20 @@ namespace {
 constexpr int zstd_level = 1;
 constexpr int lz4_level = 3;
 
-/// Making a context costs more than a block's work, so each thread keeps its own.
+/// Making a context costs more than a block's work, so each thread keeps its own. It is not a thread_local, which
+/// would be gone by the time that an engine's global finalizes its backend.
 template <auto create, auto destroy> auto* context() {
-    using Context = std::remove_pointer_t<decltype(create())>;
-    thread_local std::unique_ptr<Context, decltype(destroy)> kept(nullptr, destroy);
-    if (!kept) kept.reset(create());
-    if (!kept) throw std::bad_alloc();
-    return kept.get();
+    using Context = decltype(create());
+    static const pthread_key_t key = [] {
+        pthread_key_t made{};
+        if (::pthread_key_create(&made, [](void* kept) { destroy(static_cast<Context>(kept)); }) != 0)
+            throw std::bad_alloc();
+        return made;
+    }();
+    if (void* kept = ::pthread_getspecific(key)) return static_cast<Context>(kept);
+    std::unique_ptr<std::remove_pointer_t<Context>, decltype(destroy)> fresh(create(), destroy);
+    if (!fresh || ::pthread_setspecific(key, fresh.get()) != 0) throw std::bad_alloc();
+    return fresh.release();
 }
 
 int int_size(std::span<const char> bytes) {

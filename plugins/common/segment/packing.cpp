@@ -146,7 +146,7 @@ private:
             if (!decompress(codec_, bytes, {plain.get(), head->size})) return false;
             bytes = {plain.get(), head->size};
         }
-        std::ranges::copy(bytes.subspan(skip, part.size()), part.begin());
+        std::copy_n(bytes.data() + skip, part.size(), part.data());
         return true;
     }
 
@@ -202,7 +202,7 @@ void PackingOutput::end_block() {
     if (plain.empty()) return;
     const std::span<char> body = std::span(packed_).subspan(sizeof(BlockHead));
     std::size_t size = compress(codec_, plain, body.first(plain.size() - 1));
-    if (size == 0) size = std::ranges::copy(plain, body.begin()).out - body.begin();
+    if (size == 0) size = std::copy(plain.begin(), plain.end(), body.begin()) - body.begin();
 
     const BlockPlace place = places_.back();
     const std::span<char> block = std::span(packed_).first(sizeof(BlockHead) + size);

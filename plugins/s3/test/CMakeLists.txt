@@ -9,11 +9,6 @@ target_compile_definitions(cairn-s3-proxy INTERFACE
   WITH_MINIO="${CMAKE_CURRENT_SOURCE_DIR}/with-minio"
   MINIO="${CAIRN_MINIO}")
 
-add_executable(forgetful-engine forgetful_engine.cpp)
-target_link_libraries(forgetful-engine PRIVATE cairn::host)
-target_compile_options(forgetful-engine PRIVATE -O0)
-set_target_properties(forgetful-engine PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
-
 # cairn_add_s3_test(PLUGIN SOURCE...): a test that runs beside MinIO, or is reported as skipped for want of it.
 function(cairn_add_s3_test name)
   cairn_add_plugin_test(${name} ${ARGN})
