@@ -43,5 +43,6 @@ endfunction()
 cairn_add_fuzzer(manifest manifest_fuzzer.cpp)
 cairn_add_fuzzer(time time_fuzzer.cpp)
 
-cairn_add_test(sdk id_predicates_test.cpp kit_test.cpp participant_test.cpp schedule_test.cpp timestamp_test.cpp)
+cairn_add_test(sdk id_predicates_test.cpp kit_test.cpp participant_test.cpp result_test.cpp schedule_test.cpp
+  timestamp_test.cpp)
 target_compile_definitions(sdk-test PRIVATE CAIRN_PROJECT_VERSION="${PROJECT_VERSION}")

@@ -8,6 +8,7 @@
 #include <string>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 namespace cairn {
 
@@ -25,7 +26,19 @@ struct BackendError {
     std::string message; ///< The operation, the place and the cause. Never a secret.
 };
 
-/// What `value()` throws on a failed Result.
+} // namespace cairn
+
+// An engine that catches std::exception, or nothing at all, still learns the cause.
+template <> inline const char* tl::bad_expected_access<cairn::BackendError>::what() const noexcept {
+    return error().message.c_str();
+}
+template <> inline const char* tl::bad_expected_access<std::vector<cairn::BackendError>>::what() const noexcept {
+    return error().empty() ? "finalize failed" : error().front().message.c_str();
+}
+
+namespace cairn {
+
+/// What `value()` throws on a failed Result. Its `what()` is the error's message.
 using RaisedError = tl::bad_expected_access<BackendError>;
 
 /// Success, or an `Error`. It adds the `value()` that tl::expected<void, E> lacks.
