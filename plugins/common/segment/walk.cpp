@@ -64,7 +64,7 @@ void verify_structure(const Segment& segment, DamageLog& damage) {
     const std::shared_ptr<Source> source = segment.source();
     damage.survive([&] { read_synced_length(*source, segment.name()).value(); });
     if (!segment.is_sealed()) return;
-    damage.survive([&] { Index(segment.name(), [&] { return source; }).verify(); });
+    damage.survive([&] { Index(segment.name(), [opened = source] { return std::shared_ptr(opened); }).verify(); });
     if (segment.block_map_is_damaged()) {
         damage.note(damage_in(*source, source->size(), "the map of compressed blocks is damaged").value());
     }
