@@ -10,17 +10,20 @@
 
 namespace cairn {
 
-/// Leaves new elements unset, and asks for huge pages: faulting in small ones costs more than filling them.
+/// Leaves new elements unset, and asks for huge pages once the array is large.
 template <class T> struct BigAllocator {
     using value_type = T;
     static constexpr std::size_t huge_page = std::size_t{2} << 20U;
+    // A virtual machine may have to get each free huge page back from its host, which costs a small array more than
+    // it gains.
+    static constexpr std::size_t least_for_huge_pages = 8 * huge_page;
 
     BigAllocator() = default;
     template <class Other> explicit BigAllocator(const BigAllocator<Other>& /*other*/) {}
 
     T* allocate(std::size_t count) {
         const std::size_t bytes = count * sizeof(T);
-        if (bytes < huge_page) return std::allocator<T>().allocate(count);
+        if (bytes < least_for_huge_pages) return std::allocator<T>().allocate(count);
         // Mapped with room to spare, then trimmed, since a huge page must start on its own boundary.
         std::size_t space = whole_pages(bytes) + huge_page;
         void* const mapped = ::mmap(nullptr, space, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -35,7 +38,7 @@ template <class T> struct BigAllocator {
 
     void deallocate(T* memory, std::size_t count) {
         const std::size_t bytes = count * sizeof(T);
-        if (bytes < huge_page) std::allocator<T>().deallocate(memory, count);
+        if (bytes < least_for_huge_pages) std::allocator<T>().deallocate(memory, count);
         else ::munmap(memory, whole_pages(bytes));
     }
 

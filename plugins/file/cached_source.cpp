@@ -4,7 +4,7 @@ namespace cairn::file {
 
 namespace {
 
-constexpr std::uint64_t cached_region_size = 2 << 20; // One huge page.
+constexpr std::uint64_t cached_region_size = 2 << 20;
 // Past this size the copy outweighs the call.
 constexpr std::size_t largest_cached_read = 2 << 10;
 // By then the calls have cost about as much as reading the whole region.

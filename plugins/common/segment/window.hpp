@@ -38,7 +38,7 @@ public:
 
 private:
     static constexpr std::size_t chunk_size = 128 << 10;
-    static constexpr std::size_t ring_size = 16;
+    static constexpr std::size_t ring_size = 8;
 
     struct Chunk {
         Source* source = nullptr;
