@@ -1,11 +1,12 @@
 #include "common/task.hpp"
 
+#include "common/threads.hpp"
+
 #include <pthread.h>
 #include <sched.h>
 
 #include <chrono>
 #include <condition_variable>
-#include <csignal>
 #include <deque>
 #include <mutex>
 #include <thread>
@@ -88,13 +89,8 @@ private:
     }
 
     void launch() {
-        // The engine's signal handlers must not run on our thread.
-        sigset_t all;
-        sigset_t before;
-        ::sigfillset(&all);
-        ::pthread_sigmask(SIG_SETMASK, &all, &before);
+        const SignalsBlocked blocked;
         alive_ = guarded([&] { std::thread([this] { serve(); }).detach(); }).has_value();
-        ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
     }
 
     void serve() {

@@ -5,6 +5,7 @@
 #include "common/posix.hpp"
 #include "common/segment/volume.hpp"
 #include "common/task.hpp"
+#include "common/threads.hpp"
 
 namespace cairn::file {
 
@@ -33,7 +34,7 @@ public:
     bool is_durable() const { return durable_size_ >= kept_size_; }
     bool sync_has_failed() const { return sync_failed_; }
     /// True in the child of a fork, which must not touch the file.
-    bool is_inherited() const { return fork_count() != fork_count_; }
+    bool is_inherited() const { return process_.is_another(); }
 
 private:
     void overflow(std::span<const char> bytes) override;
@@ -50,7 +51,7 @@ private:
     std::string folder_;
     segment::SegmentName name_;
     bool helped_;
-    unsigned fork_count_ = fork_count();
+    OwningProcess process_;
     BigVector<char> filling_;
     BigVector<char> sending_;
     posix::File file_;

@@ -42,7 +42,6 @@ Result<bool> SegmentBackend::exists() {
 Result<void> SegmentBackend::refresh() {
     const auto lock = lock_writing();
     forget_listing();
-
     try_relist(); // An absent store is for the next Reader to report.
     return {};
 }
