@@ -4,7 +4,7 @@ target_include_directories(cairn-process-group PUBLIC ${CMAKE_CURRENT_SOURCE_DIR
 target_link_libraries(cairn-process-group PUBLIC cairn::sdk Threads::Threads)
 
 add_library(cairn-bucket OBJECT bucket.c)
-target_include_directories(cairn-bucket PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/host/cli)
+target_include_directories(cairn-bucket PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/host/src)
 
 # The same model as a library, to try `cairn bmi-check` on.
 add_library(bucket MODULE)

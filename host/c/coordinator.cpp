@@ -1,5 +1,5 @@
 // The C API's snapshots.
-#include "../cli/bmi.h"
+#include "../src/bmi.h"
 #include "status.hpp"
 
 #include <cairn/bmi.hpp>

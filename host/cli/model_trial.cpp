@@ -1,6 +1,6 @@
 #include "model_trial.hpp"
 
-#include "bmi.h"
+#include "../src/bmi.h"
 #include "command.hpp"
 #include "output.hpp"
 

@@ -1,4 +1,4 @@
-#include "../../cli/bmi.h"
+#include "../../src/bmi.h"
 #include "support/files.hpp"
 
 #include <cairn/cairn.h>

@@ -1,5 +1,5 @@
 add_library(faulty-model MODULE faulty_model.c)
-target_include_directories(faulty-model PRIVATE ${PROJECT_SOURCE_DIR}/host/cli)
+target_include_directories(faulty-model PRIVATE ${PROJECT_SOURCE_DIR}/host/src)
 set_target_properties(faulty-model PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
 
 cairn_add_test(snapshots

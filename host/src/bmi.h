@@ -1,6 +1,6 @@
 /* The layout of a C model in the Basic Model Interface, version 2.0. Each function returns 0 for success. */
-#ifndef CAIRN_CLI_BMI_H
-#define CAIRN_CLI_BMI_H
+#ifndef CAIRN_HOST_BMI_H
+#define CAIRN_HOST_BMI_H
 
 enum { BMI_SUCCESS = 0, BMI_FAILURE = 1, BMI_TEXT_SIZE = 2048 };
 
