@@ -18,10 +18,6 @@ namespace {
 namespace fs = std::filesystem;
 using Clock = std::chrono::steady_clock;
 
-constexpr std::array capability_names{"persistent",  "atomic",           "relaxed_survives_kill",
-                                      "checksummed", "snapshot_readers", "multi_process"};
-constexpr std::array extension_names{"list", "exists", "refresh", "verify", "erase", "compact", "repair"};
-
 /// Why the check does not apply, or nothing.
 std::string unmet(const Needs& needs, const Profile& profile) {
     for (std::size_t bit = 0; bit < capability_names.size(); ++bit) {

@@ -7,12 +7,9 @@
 namespace cairn::cli {
 namespace {
 
-// In the order of their numbers and bits in abi.h.
+// In the order of their numbers in abi.h.
 constexpr std::array type_names{"string",   "secret", "choice", "boolean", "integer", "size",
                                 "duration", "path",   "uri",    "files",   "map",     "backend"};
-constexpr std::array capability_names{"persistent",  "atomic",           "relaxed_survives_kill",
-                                      "checksummed", "snapshot_readers", "multi_process"};
-constexpr std::array extension_names{"list", "exists", "refresh", "verify", "erase", "compact", "repair"};
 
 std::string names_of_bits(std::uint32_t bits, std::span<const char* const> names) {
     std::string text;

@@ -53,6 +53,13 @@ public:
     }
 };
 
+} // namespace cairn
+
+// Lets the closure of `and_then` or `or_else` return a Result<void>.
+template <class Error> struct tl::detail::is_expected_impl<cairn::VoidResult<Error>> : std::true_type {};
+
+namespace cairn {
+
 template <class T>
 using Result = std::conditional_t<std::is_void_v<T>, VoidResult<BackendError>, tl::expected<T, BackendError>>;
 

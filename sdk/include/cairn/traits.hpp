@@ -3,6 +3,7 @@
 
 #include <cairn/abi.h>
 
+#include <array>
 #include <cstdint>
 #include <initializer_list>
 #include <limits>
@@ -30,6 +31,11 @@ enum class Extension : std::uint32_t {
     compact = CAIRN_HAS_COMPACT,
     repair = CAIRN_HAS_REPAIR,
 };
+
+/// In the order of their bits.
+inline constexpr std::array capability_names{"persistent",  "atomic",           "relaxed_survives_kill",
+                                             "checksummed", "snapshot_readers", "multi_process"};
+inline constexpr std::array extension_names{"list", "exists", "refresh", "verify", "erase", "compact", "repair"};
 
 template <class Flag> struct FlagSet {
     std::uint32_t bits = 0;
