@@ -30,6 +30,14 @@ void make_folder(const std::filesystem::path& folder) {
     if (error != 0) throw std::filesystem::filesystem_error("sync", folder, {error, std::generic_category()});
 }
 
+/// Behind a link that leads nowhere, as to a volume that is not mounted, nobody can say that there is no store.
+bool is_there(const std::filesystem::path& path) {
+    if (std::filesystem::exists(path)) return true;
+    if (std::filesystem::is_symlink(path)) fail(io_error("follow " + printable(path.string()) + ": it leads nowhere"));
+    is_there(path.parent_path());
+    return false;
+}
+
 class SqliteBackend final : public kit::Backend {
 public:
     static PluginInfo plugin_info() {
@@ -173,7 +181,7 @@ private:
     }
 
     bool is_made() {
-        if (made_ || (!database_ && !std::filesystem::exists(path_))) return made_;
+        if (made_ || (!database_ && !is_there(path_))) return made_;
         // Even a reader asks to write, to roll back what a killed writer left. SQLite falls back to reading.
         if (!database_) database_ = std::make_unique<Database>(path_, SQLITE_OPEN_READWRITE);
         auto row = database_->query("SELECT application_id, (SELECT count(*) FROM sqlite_master) "

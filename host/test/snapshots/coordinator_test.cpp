@@ -124,6 +124,44 @@ TEST_CASE("ranks that disagree are told so") {
     });
 }
 
+TEST_CASE("after relaxed saves too, an id on two ranks is refused, and costs no older snapshot") {
+    for (const std::string keep : {"", R"(, "keep": {"last": 1})"}) {
+        const Site site;
+        int state = 0;
+        const std::string config = site.config(R"("save": {"durability": "relaxed")" + keep + "}");
+        on_two_ranks(config, [&](SnapshotCoordinator& coordinator, int rank) {
+            coordinator.add("cell-" + std::to_string(rank), state_of(state)).value();
+            coordinator.save(1, 0).value();
+            coordinator.add("clock", state_of(state)).value();
+            coordinator.save(2, 0).value();
+            must_fail(coordinator.save(3, 0), "several ranks saved the id 'clock'");
+            must_fail(coordinator.restore(), "several ranks saved the id 'clock'");
+        });
+        CHECK(site.complete_steps() == Steps{1, 2});
+    }
+}
+
+TEST_CASE("a failed save does not hide a deferred error of the relaxed save before it") {
+    const Site site;
+    const auto backend = site.open();
+    SnapshotCoordinator coordinator(backend, {.save = {Manual{}, Durability::relaxed}});
+    int saves = 0;
+    const auto save_once = [&](std::vector<char>& scratch) {
+        if (++saves > 1) throw std::runtime_error("the model is on fire");
+        return std::span<const char>(scratch);
+    };
+    coordinator.add("model", {save_once, [](std::span<const char> /*state*/) {}}).value();
+    coordinator.save(1, 0).value();
+    // The easiest way to give any backend a deferred error.
+    backend->writer({}, Durability::relaxed).value()->write(Record("dropped", 1, 0, {})).value();
+
+    const Result<void> failed = coordinator.save(2, 0);
+    check_error(failed, Kind::IOError, "on fire");
+    check_error(failed, Kind::IOError, "dropped without commit");
+    check_error(coordinator.finish(), Kind::IOError, "dropped without commit");
+    CHECK_FALSE(survey_snapshots(*backend).value().snapshots.at(0).confirmed);
+}
+
 SnapshotCoordinator* signalled = nullptr;
 
 TEST_CASE("a signal or a slow clock on one rank saves on all") {
@@ -167,7 +205,7 @@ TEST_CASE("start_fresh covers only an absent store and unfinished saves") {
 
 TEST_CASE("start_fresh is refused behind a link to a volume that is not mounted") {
     for (const Site& site : {Site("file", "link"), Site("file", "link/"), Site("file", "link/a/store"),
-                             Site("ngsr", "link/" + ngsr_files)}) {
+                             Site("ngsr", "link/" + ngsr_files), Site(SQLITE_PLUGIN, "link/a/store.db")}) {
         std::filesystem::create_symlink(site.folder / "volume", site.folder / "link");
         check_error(site.restore(2, start_fresh).result, Kind::IOError, "follow");
         std::filesystem::create_directory(site.folder / "volume");

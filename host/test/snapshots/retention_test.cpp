@@ -67,6 +67,18 @@ TEST_CASE("prune removes nothing while the latest snapshot is damaged") {
     CHECK(read_tree(site.folder / "store") == before);
 }
 
+TEST_CASE("prune keeps a durable snapshot while the later ones may not be") {
+    const Site site;
+    site.run({.until = 2});
+    const auto running = open_coordinator(site.config(R"("save": {"durability": "relaxed"})")).value();
+    running->save(3, 0).value();
+    prune(*site.open(), {.last = 1}).value();
+    CHECK(site.complete_steps() == Steps{2, 3});
+    running->finish().value();
+    prune(*site.open(), {.last = 1}).value();
+    CHECK(site.complete_steps() == Steps{3});
+}
+
 TEST_CASE("without manifests, only steps that hold every id count") {
     const Site site;
     for (int step = 1; step <= 5; ++step) site.put({"a", step, step, {}, 10 + step});

@@ -207,4 +207,14 @@ private:
 using Writer = RecordBackend::Writer;
 using Reader = RecordBackend::Reader;
 
+/// `backend.finalize()`, with its errors joined into one of the first one's kind.
+inline Result<void> finalize_all(RecordBackend& backend) {
+    const auto result = backend.finalize();
+    if (result) return {};
+    const std::vector<BackendError>& errors = result.error();
+    BackendError all = errors.empty() ? io_error("finalize failed").value() : errors.front();
+    for (std::size_t at = 1; at < errors.size(); ++at) all.message += "; " + errors[at].message;
+    return Failure(std::move(all));
+}
+
 } // namespace cairn

@@ -29,16 +29,6 @@ struct StepOutcome {
     bool requested = false; ///< The save answered `request_save`: a job that was warned may now stop.
 };
 
-/// `backend.finalize()`, with its errors joined into one of the first one's kind.
-inline Result<void> finalize_all(RecordBackend& backend) {
-    const auto result = backend.finalize();
-    if (result) return {};
-    const std::vector<BackendError>& errors = result.error();
-    BackendError all = errors.empty() ? io_error("finalize failed").value() : errors.front();
-    for (std::size_t at = 1; at < errors.size(); ++at) all.message += "; " + errors[at].message;
-    return Failure(std::move(all));
-}
-
 /// IOError if the stores lack an extension that `options` need.
 inline Result<void> check_snapshot_support(const RecordBackend& backend, const SnapshotOptions& options) {
     return guarded([&] {
@@ -81,7 +71,6 @@ public:
             manifest::add_to_roster(roster_, id);
             members_.push_back({std::move(id), std::move(participant)});
             ids_.insert(members_.back().id);
-            ids_checked_ = false;
         });
         if (!result && setup_) setup_ = result;
         return result;
@@ -148,6 +137,11 @@ private:
     using Clock = std::chrono::steady_clock;
     static_assert(std::atomic<bool>::is_always_lock_free);
 
+    /// A relaxed save that may not be durable yet. Here `records` counts only this rank's.
+    struct Unsettled : Snapshot {
+        Result<void> so_far = {}; ///< The backend reports a deferred error only once, perhaps before `settle` asks.
+    };
+
     template <class Body, class Value = std::invoke_result_t<Body, const detail::Collective&>>
     Result<Value> collectively(Body body) {
         return guarded([&] { return body(detail::Collective(ranks_)); });
@@ -186,22 +180,24 @@ private:
             fail(io_error("save step " + std::to_string(now.step) + " at " + format_timestamp(now.time) +
                           ": rank 0 is at step " + std::to_string(leader.step) + ", " + format_timestamp(leader.time)));
         });
-        if (options_.save.keep) settle(group);
+        // Only a settled save shows an id on two ranks, which must not wait for the end of the run.
+        if (unsettled_ && (options_.save.keep || has_new_ids(group, *unsettled_))) settle(group);
         // Writing a step again, or an earlier one, is a rerun: under the same epoch a kill would leave a mix of both.
         if (!last_attempt_ || now.step <= *last_attempt_) begin_run(group, now);
         last_attempt_ = now.step;
 
-        const Snapshot snapshot{{epoch_, now.step}, now.time, ranks_.size};
+        const Snapshot snapshot{{epoch_, now.step}, now.time, ranks_.size, {}, members_.size()};
         const bool strict = options_.save.durability == Durability::strict;
         group.together([&] {
-            const Result<void> written = write_event(snapshot);
+            Result<void> written = write_event(snapshot);
             // Also after a failure, whose deferred errors would otherwise fail the next try.
             const Result<void> durable = strict || !written ? finalize() : Result<void>{};
+            if (!written && !durable && unsettled_) written.error().message += "; " + durable.error().message;
             return written ? durable : written;
         });
         unsaved_ = request_pending_ = false;
         if (strict) confirm(group, snapshot);
-        else unsettled_ = snapshot;
+        else unsettled_ = {snapshot};
         last_save_time_ = Clock::now();
     }
 
@@ -242,7 +238,7 @@ private:
     Result<void> write_event(const Snapshot& snapshot) {
         return backend_->with_writer(std::chrono::system_clock::now(), options_.save.durability, [&](Writer& writer) {
             writer.write(record_in(snapshot, manifest::roster_id_of(ranks_.rank), roster_)).value();
-            manifest::Manifest written{ranks_.rank, ranks_.size, members_.size()};
+            manifest::Manifest written{ranks_.rank, ranks_.size, snapshot.records};
             std::vector<char> scratch;
             for (const detail::Member& member : members_) {
                 const std::span<const char> state = capture(member, scratch);
@@ -270,21 +266,30 @@ private:
         finalize().value();
     }
 
-    Result<void> finalize() { return finalize_all(*backend_); }
+    Result<void> finalize() {
+        Result<void> durable = finalize_all(*backend_);
+        if (!durable && unsettled_) unsettled_->so_far = durable;
+        return durable;
+    }
 
     /// Waits for the last relaxed save.
     void settle(const detail::Collective& group) {
-        const std::optional<Snapshot> snapshot = std::exchange(unsettled_, std::nullopt);
+        const std::optional<Unsettled> snapshot = std::exchange(unsettled_, std::nullopt);
         if (!snapshot) return;
-        group.together([&] { return finalize(); });
+        group.together([&] { return finalize().and_then([&] { return snapshot->so_far; }); });
         confirm(group, *snapshot);
+    }
+
+    /// Whether rank 0 has yet to compare the ranks' ids, and can.
+    bool has_new_ids(const detail::Collective& group, const Snapshot& snapshot) const {
+        return ranks_.size > 1 && backend_->supports(Extension::refresh) && group.any(snapshot.records != checked_ids_);
     }
 
     /// REQUIRES: the snapshot is durable on every rank.
     void confirm(const detail::Collective& group, const Snapshot& snapshot) {
-        const bool unchecked = group.any(!ids_checked_) && ranks_.size > 1;
         // Without `refresh` rank 0 cannot see the others' ids. The snapshot stays unconfirmed, and a restore checks.
-        if (unchecked && !backend_->supports(Extension::refresh)) return;
+        if (ranks_.size > 1 && !backend_->supports(Extension::refresh)) return;
+        const bool unchecked = has_new_ids(group, snapshot);
         group.on_leader([&] {
             if (unchecked) {
                 detail::Catalog catalog(*backend_);
@@ -294,7 +299,7 @@ private:
             write_note(manifest::completion_id, snapshot);
             if (options_.save.keep) apply_retention(*options_.save.keep, snapshot);
         });
-        ids_checked_ = true;
+        checked_ids_ = snapshot.records;
     }
 
     void apply_retention(const RetentionPolicy& policy, const Snapshot& saved) const {
@@ -314,13 +319,13 @@ private:
     std::unordered_set<std::string_view> ids_; // These point into `members_`.
     std::string roster_;
     Result<void> setup_;
-    bool ids_checked_ = false;
+    std::optional<std::uint64_t> checked_ids_; // How many of `members_` are known to be on no other rank.
     bool restore_failed_ = false;
 
     std::int64_t epoch_ = 0;
     std::optional<Position> position_;
     std::optional<std::int64_t> last_attempt_; // The last step that was written under `epoch_`, in whole or in part.
-    std::optional<Snapshot> unsettled_;
+    std::optional<Unsettled> unsettled_;
     bool unsaved_ = false;
 
     Clock::time_point last_save_time_ = Clock::now();

@@ -72,6 +72,9 @@ private:
             if (snapshot.complete()) times.push_back(snapshot.time);
         }
         const std::vector<bool> stays = choose_kept(policy_, times);
+        // Later ones may be complete only in a cache, and a power cut would then leave nothing.
+        const auto durable = std::ranges::find_if(
+            latest_first, [](const Snapshot& snapshot) { return snapshot.confirmed && snapshot.complete(); });
         std::size_t complete = 0;
         for (const Snapshot& snapshot : latest_first) {
             // A restart stops here, and the operator may need any of the older ones.
@@ -79,7 +82,8 @@ private:
                 fail(corrupted("prune " + catalog_.location() + ": " + snapshot.name() + " is damaged: what rank " +
                                std::to_string(snapshot.missing_ranks.front()) + " saved is gone; nothing was removed"));
             }
-            const bool keep = snapshot.complete() ? stays[complete++] : complete == 0;
+            const bool wanted = snapshot.complete() ? stays[complete++] : complete == 0;
+            const bool keep = wanted || (durable != latest_first.end() && *durable == snapshot);
             (keep ? report_.kept : report_.removed).push_back(snapshot);
         }
         if (report_.removed.empty()) return;
@@ -174,8 +178,8 @@ private:
 } // namespace detail
 
 /// Removes the complete snapshots that `policy` does not keep, and incomplete ones from before the latest complete.
-/// Records that no coordinator wrote stay, unless the store has no manifests at all. Damage stops it before it removes
-/// anything, and a kill leaves every kept snapshot whole.
+/// The latest that is known to be durable stays. So do records that no coordinator wrote, unless the store has no
+/// manifests at all. Damage stops it before it removes anything, and a kill leaves every kept snapshot whole.
 inline Result<PruneReport> prune(RecordBackend& backend, const RetentionPolicy& policy,
                                  const PruneOptions& options = {}) {
     return guarded([&] { return detail::Pruner(backend, policy, options).run(); });
