@@ -7,7 +7,7 @@ namespace cairn::segment {
 
 namespace {
 
-/// Followed by the block's bytes. They are stored plain where compression would not shrink them.
+/// Followed by the block's bytes. They are stored plain where compression would save less than an eighth.
 struct BlockHead {
     std::uint64_t check; ///< Of all that follows, tied to the segment and the place.
     std::uint64_t offset;
@@ -105,13 +105,13 @@ public:
 
         const std::span<const BlockPlace> places = covering(offset, into.size());
         const std::uint64_t start = places.front().stored_offset;
-        std::vector<char> stored(places.back().stored_offset - start);
-        stored_->read(start, stored);
+        BigVector<char> stored(places.back().stored_offset - start);
+        stored.resize(stored_->read(start, stored));
         for (std::size_t i = 0; i + 1 < places.size(); ++i) {
             const std::uint64_t from = std::max(offset, places[i].offset);
             const std::uint64_t to = std::min(offset + into.size(), places[i + 1].offset);
             const std::span<char> part = into.subspan(from - offset, to - from);
-            const auto block = std::span(stored).subspan(places[i].stored_offset - start);
+            const auto block = std::span(stored).subspan(std::min(places[i].stored_offset - start, stored.size()));
             if (!unpack(block, places[i], from - places[i].offset, part)) std::ranges::fill(part, '\0');
         }
         return into.size();
@@ -202,7 +202,9 @@ void PackingOutput::end_block() {
     if (plain.empty()) return;
     const std::span<char> body = std::span(packed_).subspan(sizeof(BlockHead));
     std::size_t size = compress(codec_, plain, body.first(plain.size() - 1));
-    if (size == 0) size = std::copy(plain.begin(), plain.end(), body.begin()) - body.begin();
+    // Payloads that do not shrink leave only the frames' heads to gain, which is not worth unpacking at every read.
+    const bool pays = size > 0 && size <= plain.size() - plain.size() / 8;
+    if (!pays) size = std::copy(plain.begin(), plain.end(), body.begin()) - body.begin();
 
     const BlockPlace place = places_.back();
     const std::span<char> block = std::span(packed_).first(sizeof(BlockHead) + size);
