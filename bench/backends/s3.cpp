@@ -135,20 +135,17 @@ void time_blocked(std::size_t count) {
     fmt::print("{:>8}{:>12.1f}{:>11.1f}{:>7.2f}\n", count, tiered * 1e3, file * 1e3, tiered / file);
 }
 
-/// The other ranks' payloads are empty, which leaves the indexes, and all that this rank reads, as they would be.
 void one_rank_of_many() {
     constexpr std::size_t ranks = 400;
     constexpr std::size_t share = 6250;
     const std::string url = fresh_url();
-    const Store others = open_backend(url).value();
-    for (std::size_t rank = 1; rank < ranks; ++rank) {
-        const auto write_share = [&](Writer& writer) {
-            for (std::size_t n = 0; n < share; ++n)
-                writer.write({States::id_of(rank * share + n), 1, 3600, {}, 1}).value();
-        };
-        others->with_writer({}, Durability::strict, write_share).value();
+    const States states(share, 0.36, ranks / 2 * share);
+    for (std::size_t rank = 0; rank < ranks; ++rank) {
+        if (rank == ranks / 2) continue;
+        const Store other = open_backend(url).value();
+        States(share, 0.36, rank * share).commit_to(*other);
+        finalize(*other);
     }
-    const States states(share, 0.36);
     const auto measure = [&](const char* job, const auto& work) {
         test::Proxy proxy;
         delay(proxy, 50ms);
@@ -163,7 +160,10 @@ void one_rank_of_many() {
         states.commit_to(store);
         finalize(store);
     });
-    measure("restore", [&](RecordBackend& store) { states.restore_from(store); });
+    const auto restore = [&](RecordBackend& store) { states.restore_from(store); };
+    measure("restore", restore);
+    measure("compact", [](RecordBackend& store) { store.compact(Writers::stopped).value(); });
+    measure("restore", restore);
 }
 
 void measure(std::string_view part) {

@@ -29,11 +29,12 @@ public:
 private:
     /// The listed segments that end at one step: typically one from each rank.
     struct Siblings {
-        std::vector<Object> objects;
+        std::multimap<segment::Origin, Object> objects;
         unsigned opened = 0;
     };
 
     std::optional<std::uint64_t> listed_size(const segment::SegmentName& name);
+    std::optional<Object> sequel_of(const segment::SegmentName& name);
 
     Bucket bucket_;
     RangeCache cache_;

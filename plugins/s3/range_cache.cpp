@@ -1,5 +1,7 @@
 #include "s3/range_cache.hpp"
 
+#include <sys/mman.h>
+
 #include <array>
 #include <atomic>
 #include <utility>
@@ -20,6 +22,16 @@ std::uint64_t round_up(std::uint64_t offset, std::uint64_t stride) {
     return (offset + stride - 1) / stride * stride;
 }
 
+/// In huge pages, where it fills one.
+char* allocate(std::size_t size) {
+    constexpr std::size_t huge_page = 2 << 20;
+    const bool is_huge = size >= huge_page;
+    void* bytes = is_huge ? std::aligned_alloc(huge_page, round_up(size, huge_page)) : std::malloc(size);
+    if (!bytes) throw std::bad_alloc();
+    if (is_huge) ::madvise(bytes, size, MADV_HUGEPAGE);
+    return static_cast<char*>(bytes);
+}
+
 std::uint64_t tail_of(const Object& object) {
     return object.size - std::min(object.size, RangeCache::tail_size);
 }
@@ -36,7 +48,7 @@ struct RangeCache::Extent {
     std::atomic<std::int64_t> unread = 0; // Counted only for a whole region that was fetched ahead.
 
     std::mutex filling;
-    BigVector<char> bytes; // Empty until it is filled, and then unchanged while anyone reads it.
+    Buffer bytes; // Null until it is filled, and then unchanged while anyone reads it.
 };
 
 RangeCache::RangeCache(const Bucket& bucket, std::uint64_t budget)
@@ -48,7 +60,7 @@ void RangeCache::read(const Object& object, std::uint64_t offset, std::span<char
         const SharedExtent extent = extent_at(object, offset, into.size());
         fill(*extent, Retry::until_timeout);
         const std::size_t count = std::min<std::uint64_t>(into.size(), extent->end - offset);
-        std::copy_n(extent->bytes.data() + (offset - extent->begin), count, into.data());
+        std::copy_n(extent->bytes.get() + (offset - extent->begin), count, into.data());
         note_read(extent, count);
         offset += count;
         into = into.subspan(count);
@@ -154,7 +166,7 @@ void RangeCache::note_read(const SharedExtent& extent, std::size_t count) {
 }
 
 /// A run of reads passes through a few buffers, since faulting in a new one takes about as long as filling it.
-BigVector<char> RangeCache::buffer_of(std::size_t size) {
+RangeCache::Buffer RangeCache::buffer_of(std::size_t size) {
     const std::lock_guard lock(mutex_);
     // The last stays, since reads that overlap make one count as spent a little early.
     while (size == region_size && spent_.size() > 1) {
@@ -167,14 +179,15 @@ BigVector<char> RangeCache::buffer_of(std::size_t size) {
         const std::unique_lock idle(extent->filling, std::try_to_lock);
         if (idle) return std::exchange(extent->bytes, {});
     }
-    return BigVector<char>(size);
+    return Buffer(allocate(size));
 }
 
 void RangeCache::fill(Extent& extent, Retry retry) {
     const std::lock_guard lock(extent.filling);
-    if (!extent.bytes.empty()) return;
-    BigVector<char> bytes = buffer_of(extent.end - extent.begin);
-    bucket_.get(extent.name, extent.begin, bytes, retry);
+    if (extent.bytes) return;
+    const std::size_t size = extent.end - extent.begin;
+    Buffer bytes = buffer_of(size);
+    bucket_.get(extent.name, extent.begin, {bytes.get(), size}, retry);
     extent.bytes = std::move(bytes);
 }
 

@@ -1,9 +1,9 @@
 // Turns many small reads into few large requests, in bounded memory.
 #pragma once
 
-#include "common/big_vector.hpp"
 #include "s3/bucket.hpp"
 
+#include <cstdlib>
 #include <list>
 #include <map>
 
@@ -29,6 +29,11 @@ private:
     struct Extent;
     using SharedExtent = std::shared_ptr<Extent>;
 
+    struct Free {
+        void operator()(char* bytes) const { std::free(bytes); }
+    };
+    using Buffer = std::unique_ptr<char, Free>;
+
     /// What is held of one object. Its extents do not overlap.
     struct Holding {
         std::map<std::uint64_t, SharedExtent> by_end;
@@ -42,7 +47,7 @@ private:
     void order(const SharedExtent& extent);
     void fill(Extent& extent, Retry retry);
     void note_read(const SharedExtent& extent, std::size_t count);
-    BigVector<char> buffer_of(std::size_t size);
+    Buffer buffer_of(std::size_t size);
 
     const Bucket& bucket_;
     std::uint64_t budget_;

@@ -15,6 +15,8 @@ using common::Batch;
 using segment::SegmentName;
 
 constexpr std::uint64_t compacted_size = 256 << 20;
+// The fetchers already work beside the caller, and a helper that spins would take their core.
+constexpr bool helped = false;
 
 /// A segment that is being made of batches.
 class BatchWriter {
@@ -91,7 +93,7 @@ public:
 
     explicit S3Backend(const OpenContext& context)
         : SegmentBackend(context, std::make_unique<Prefix>(connection_options(context), context.size("cache_size")),
-                         {compacted_size, segment::codec_named(context.text("compression")), has_spare_core()}),
+                         {compacted_size, segment::codec_named(context.text("compression")), helped}),
           limits_(common::BatchLimits::from(context)), batcher_(limits_, *this) {}
 
     Result<void> list(const Filter& filter, Payloads payloads, const RecordVisitor& visit) override {
@@ -115,6 +117,13 @@ private:
     };
 
     Prefix& prefix() const { return static_cast<Prefix&>(volume()); }
+
+    /// All of this backend's have one writer, so that a reader can tell which object follows which.
+    SegmentName next_object() {
+        SegmentName name = next_name();
+        name.origin.writer = writer_;
+        return name;
+    }
 
     void begin_event() override {
         prefix().bucket().require_own_process();
@@ -185,7 +194,7 @@ private:
     void append(const Batch& batch) override {
         if (held_.size() > 0) {
             await_flight();
-            if (!oversized_) oversized_.emplace(prefix(), next_name());
+            if (!oversized_) oversized_.emplace(prefix(), next_object());
             oversized_->add(held_);
         }
         held_ = batch;
@@ -200,9 +209,9 @@ private:
             note_stored(oversized_->publish(), unstored_.gathering);
             oversized_.reset();
         } else if (caller_waits_) {
-            note_stored(upload_whole(prefix(), next_name(), batch), unstored_.gathering);
+            note_stored(upload_whole(prefix(), next_object(), batch), unstored_.gathering);
         } else {
-            Flight flight{next_name(), batch};
+            Flight flight{next_object(), batch};
             launch(flight);
             flight_ = std::move(flight);
             const std::lock_guard lock(unstored_mutex_);
@@ -264,6 +273,7 @@ private:
         }
     }
 
+    std::uint64_t writer_ = segment::random_word();
     common::BatchLimits limits_;
     common::Batcher batcher_;
     bool caller_waits_ = false;

@@ -86,6 +86,27 @@ TEST_CASE_FIXTURE(Cloud, "many small commits take few requests, to save and to r
     CHECK(proxy.bytes_down() - before < 300'000);
 }
 
+TEST_CASE_FIXTURE(Cloud, "a restore in order fetches a process's next object before it gets there") {
+    const std::string payload = noise(10'000);
+    const Store saving = direct();
+    for (const std::string object : {"first-", "second-"}) {
+        std::vector<Record> records;
+        for (int n = 0; n < 200; ++n) records.push_back(state(object + std::to_string(n), 1, noise(10'000, n + 1)));
+        save(saving, records).value();
+    }
+    const std::string second = objects_in(url).at(1).name;
+    std::atomic<bool> is_fetched = false;
+    proxy.set_rule([&](const Request& request) {
+        if (request.is("GET", second) && mentions(request.headers, "bytes=0-")) is_fetched = true;
+        return request.forward();
+    });
+    const Store store = open();
+    CHECK(latest(store, "first-0") == payload);
+    CHECK_FALSE(is_fetched);
+    for (int n = 1; n < 150; ++n) find(store, {"first-" + std::to_string(n)}).value();
+    CHECK(eventually([&] { return is_fetched.load(); }));
+}
+
 TEST_CASE_FIXTURE(Cloud, "a lookup among many ranks' objects takes one request for each") {
     constexpr int ranks = 12;
     const Store store = direct();
