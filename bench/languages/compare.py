@@ -39,6 +39,7 @@ def main() -> None:
     parser.add_argument("programs", type=Path, help="the folder of the built programs")
     parser.add_argument("--jobs", nargs="+", choices=[*STYLES, *SHAPES], default=[*STYLES, *SHAPES])
     parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--records", nargs=2, default=["100000", "1000"], metavar=("COUNT", "BYTES"), help="of a style")
     arguments = parser.parse_args()
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Its idle threads would spin on a core after the import.
     languages = {name: [arguments.programs / f"bench-languages-{name}"] for name in ("cpp", "c", "fortran")}
@@ -46,7 +47,7 @@ def main() -> None:
 
     def run(job: str) -> None:
         def peer(name: str, action: str, folder: str) -> list[str | Path]:
-            return [sys.executable, HERE / "peers.py", action, folder, name, job]
+            return [sys.executable, HERE / "peers.py", action, folder, name, job, *arguments.records]
 
         def language(name: str, action: str, folder: str) -> list[str | Path]:
             return [*languages[name], action, f"file:{folder}/store", *SHAPES[job]]

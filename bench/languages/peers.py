@@ -1,4 +1,4 @@
-"""save|restore FOLDER STORE STYLE: prints the seconds, from open to close, for 100,000 records of 1 KB.
+"""save|restore FOLDER STORE STYLE COUNT BYTES: prints the seconds, from open to close, for COUNT records.
 
 A save ends with its bytes on the device. A restore gives a list of each id's latest payload, as `bytes`.
 The styles are one call for all (batch), a call per record (call), and a transaction per record (event).
@@ -16,16 +16,17 @@ import numpy
 
 import cairn
 
-action, folder, store, style = sys.argv[1:]
+action, folder, store, style = sys.argv[1:5]
+count, size = map(int, sys.argv[5:])
 chance = random.Random(1)
-ids = [f"cat-{at}:cfe" for at in range(100_000)]
-payloads = [chance.randbytes(1000) for _ in ids]
+ids = [f"cat-{at}:cfe" for at in range(count)]
+payloads = [chance.randbytes(size) for _ in ids]
 records = [(id, 1, 3600, payload) for id, payload in zip(ids, payloads, strict=True)]
 # LMDB is spared steps, times and encoding: it maps ready keys to payloads, and so keeps no history.
 keys = [id.encode() for id in ids]
 pairs = list(zip(keys, payloads, strict=True))
 batched = style in ("batch", "array")
-states = numpy.ones((len(ids) if style == "array" else 1, 1000), "uint8")
+states = numpy.ones((len(ids) if style == "array" else 1, size), "uint8")
 rows = [row.data for row in states]
 
 

@@ -123,13 +123,12 @@ private:
         });
 
         py::list listed;
-        TupleMaker tuples;
         const CollectorPause paused;
         for (; !found.empty(); found.pop_front()) {
             const auto& [record, size] = found.front();
             listed.append(payloads == Payloads::skip
-                              ? tuples.entry(from_id(record.id), record, size)
-                              : tuples.record(from_id(record.id), record, from_payload(record.payload)));
+                              ? Tuples::entry(from_id(record.id), record, size)
+                              : Tuples::record(from_id(record.id), record, from_payload(record.payload)));
         }
         return listed;
     }

@@ -11,58 +11,59 @@
 
 namespace cairn::python {
 
-/// Gathers found records while the GIL is released.
+/// Gathers up to `Records` found records while the GIL is released.
 ///
 /// Making a `bytes` needs the GIL. So small payloads wait here to be copied, which is quicker than taking it for each,
 /// and only a large one is read straight into its `bytes`.
-class Gatherer final : public MemorySink {
+template <std::size_t Records> class Gatherer final : public MemorySink {
 public:
-    /// Notes that the next lookup is for `position`, which `take` gives back.
-    void expect(std::size_t position) { found_.push_back({position}); }
-    void forget_last() { found_.pop_back(); }
-    bool full() const { return used_ >= batch_bytes; }
+    // NOLINTNEXTLINE(modernize-use-equals-default): that would let `waiting_` be zeroed.
+    Gatherer() {}
 
-    /// Calls `receive(position, fields, payload)` for each record. REQUIRES: the GIL.
-    template <class Receive> void take(const Receive& receive) {
-        for (Found& found : found_) {
-            receive(found.position, found.fields,
-                    found.large ? std::move(found.large) : from_payload({waiting_.data() + found.offset, found.size}));
-        }
+    /// Notes that the next lookup is for `position`, which `take` gives back. REQUIRES: it is not full.
+    void expect(std::size_t position) {
+        found_[count_].position = position;
+        found_[count_].fields = {};
+        found_[count_++].offset = used_;
     }
+    void forget_last() { --count_; }
+    bool full() const { return count_ == Records || used_ + large > waiting_.size(); }
 
-    /// REQUIRES: the GIL.
-    void clear() {
-        found_.clear();
+    /// Calls `receive(position, fields, payload)` for each record, and leaves this empty. REQUIRES: the GIL.
+    template <class Receive> void take(const Receive& receive) {
+        for (Found& found : std::span(found_).first(std::exchange(count_, 0))) {
+            receive(found.position, found.fields,
+                    found.fields.payload.size() >= large ? std::move(found.large) : from_payload(found.fields.payload));
+        }
         used_ = 0;
     }
 
 private:
-    static constexpr std::size_t large = std::size_t{32} << 10U;
+    static constexpr std::size_t large = std::size_t{16} << 10U;
 
     struct Found {
         std::size_t position = 0;
-        RecordView fields = {};
         std::size_t offset = 0;
-        std::size_t size = 0;
-        py::object large = {};
+        RecordView fields;
+        py::object large;
     };
 
     char* room_for(const StoredRecord& record) override {
-        Found& found = found_.back();
-        found.fields = {{}, record.time_step, record.simulation_timestamp, {}, record.checkpoint_epoch};
-        found.size = record.payload_size;
-        if (found.size >= large) {
-            call_back([&] { found.large = from_payload({static_cast<const char*>(nullptr), found.size}); });
-            return PyBytes_AS_STRING(found.large.ptr());
+        Found& found = found_[count_ - 1];
+        const std::size_t size = record.payload_size;
+        char* room = waiting_.data() + found.offset;
+        used_ = found.offset + (size < large ? size : 0); // A backend may begin a record again.
+        if (size >= large) {
+            call_back([&] { found.large = Heap::blank_bytes(size); });
+            room = PyBytes_AS_STRING(found.large.ptr());
         }
-        found.offset = used_;
-        used_ += found.size;
-        if (waiting_.size() < used_) waiting_.resize(used_);
-        return waiting_.data() + found.offset;
+        found.fields = {{}, record.time_step, record.simulation_timestamp, {room, size}, record.checkpoint_epoch};
+        return room;
     }
 
-    std::vector<Found> found_;
-    std::vector<char> waiting_;
+    std::array<Found, Records> found_;
+    std::size_t count_ = 0;
+    std::array<char, large + (Records - 1) * 1024> waiting_;
     std::size_t used_ = 0;
 };
 
@@ -110,11 +111,21 @@ public:
         const auto [given, missing_ok] = call.take({"ids", "missing_ok"}, 1);
         const bool tolerant = py::bool_(py::reinterpret_borrow<py::object>(missing_ok));
         const py::tuple ids = to_ids(given);
-        py::list records;
-        for (std::size_t at = 0; at < ids.size(); ++at) records.append(py::none());
+        const py::list records = own(PySequence_Repeat(py::list(py::make_tuple(py::none())).ptr(), std::ssize(ids)));
 
         const auto reader = reader_.turn();
-        for (std::size_t next = 0; next < ids.size();) next = find_batch(reader, ids, next, tolerant, records);
+        const auto gatherer = std::make_unique<Gatherer<batch_records>>();
+        for (std::size_t first = 0; first < ids.size(); first += batch_records) {
+            const std::vector<Id> batch = batch_of(ids, first);
+            for (std::size_t next = 0; next < batch.size();) {
+                call_library([&] { return gather(reader, batch, next, tolerant, *gatherer); });
+                check_signals();
+                const CollectorPause paused;
+                gatherer->take([&](std::size_t at, const RecordView& fields, py::object payload) {
+                    records[first + at] = Tuples::record(ids[first + at], fields, std::move(payload));
+                });
+            }
+        }
         return records;
     }
 
@@ -133,14 +144,16 @@ public:
             std::array<RecordView, batch_records> found;
             call_library([&] {
                 for (std::size_t at = 0; at < batch.size(); ++at) {
-                    ExactSink sink(memory.bytes().subspan((first + at) * row, row));
+                    const std::span<char> place = memory.bytes().subspan((first + at) * row, row);
+                    prefetch_past(place.data(), row);
+                    ExactSink sink(place);
                     reader->find({batch[at].bytes()}, sink).value();
                     found[at] = sink.fields();
                 }
             });
             const CollectorPause paused;
             for (std::size_t at = 0; at < batch.size(); ++at) {
-                entries.append(tuples_.entry(ids[first + at], found[at], row));
+                entries.append(Tuples::entry(ids[first + at], found[at], row));
             }
         }
         return entries;
@@ -182,40 +195,29 @@ private:
             const Memory memory(out, Memory::Use::fill);
             ExactSink sink(memory.bytes());
             call_library([&] { return reader->find(query, sink); });
-            return tuples_.record(std::move(name), sink.fields(), py::reinterpret_borrow<py::object>(out));
+            return Tuples::record(std::move(name), sink.fields(), py::reinterpret_borrow<py::object>(out));
         }
-        gatherer_.clear();
-        gatherer_.expect(0);
-        call_library([&] { return reader->find(query, gatherer_); });
+        Gatherer<1> gatherer;
+        gatherer.expect(0);
+        call_library([&] { return reader->find(query, gatherer); });
         py::object record;
-        gatherer_.take([&](std::size_t /*position*/, const RecordView& fields, py::object payload) {
-            record = tuples_.record(name, fields, std::move(payload));
+        gatherer.take([&](std::size_t /*position*/, const RecordView& fields, py::object payload) {
+            record = Tuples::record(name, fields, std::move(payload));
         });
         return record;
     }
 
-    /// Fills `records` from `first` on, and returns how far it got.
-    std::size_t find_batch(const Exclusive<Reader>::Turn& reader, const py::tuple& ids, std::size_t first,
-                           bool missing_ok, const py::list& records) {
-        const std::vector<Id> batch = batch_of(ids, first);
-        std::size_t next = first;
-        gatherer_.clear();
-        call_library([&]() -> Result<void> {
-            for (; next < first + batch.size() && !gatherer_.full(); ++next) {
-                gatherer_.expect(next);
-                Result<void> found = reader->find({batch[next - first].bytes()}, gatherer_);
-                if (found) continue;
-                if (!missing_ok || found.error().kind != BackendError::Kind::NotFound) return found;
-                gatherer_.forget_last();
-            }
-            return {};
-        });
-        check_signals();
-        const CollectorPause paused;
-        gatherer_.take([&](std::size_t position, const RecordView& fields, py::object payload) {
-            records[position] = tuples_.record(ids[position], fields, std::move(payload));
-        });
-        return next;
+    /// Looks up `ids` from `next` on, which it moves, until `gatherer` is full.
+    static Result<void> gather(const Exclusive<Reader>::Turn& reader, std::span<const Id> ids, std::size_t& next,
+                               bool missing_ok, Gatherer<batch_records>& gatherer) {
+        for (; next < ids.size() && !gatherer.full(); ++next) {
+            gatherer.expect(next);
+            Result<void> found = reader->find({ids[next].bytes()}, gatherer);
+            if (found) continue;
+            if (!missing_ok || found.error().kind != BackendError::Kind::NotFound) return found;
+            gatherer.forget_last();
+        }
+        return {};
     }
 
     void end(bool report) {
@@ -229,8 +231,6 @@ private:
     }
 
     Exclusive<Reader> reader_;
-    Gatherer gatherer_;
-    TupleMaker tuples_;
 };
 
 } // namespace cairn::python

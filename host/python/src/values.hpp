@@ -1,11 +1,13 @@
 // Ids, numbers, times, payloads and records, between their Python and their C++ form.
 #pragma once
 
+#include "heap.hpp"
 #include "interpreter.hpp"
 
 #include <cairn/record_backend.hpp>
 #include <cairn/text.hpp>
 
+#include <algorithm>
 #include <array>
 #include <span>
 #include <string_view>
@@ -124,7 +126,9 @@ private:
 };
 
 inline py::object from_payload(std::span<const char> bytes) {
-    return own(PyBytes_FromStringAndSize(bytes.data(), static_cast<Py_ssize_t>(bytes.size())));
+    py::object payload = Heap::blank_bytes(bytes.size());
+    std::copy_n(bytes.data(), bytes.size(), PyBytes_AS_STRING(payload.ptr()));
+    return payload;
 }
 
 /// Making many tuples would set off collections that walk all of the program's objects, and find nothing.
@@ -142,17 +146,17 @@ private:
     bool was_on_ = PyGC_Disable() != 0;
 };
 
-/// Makes named tuples of five fields. The records of one step share its numbers.
-class TupleMaker {
+/// Makes named tuples of five fields. The records of one step share its numbers. REQUIRES: the GIL.
+class Tuples {
 public:
-    py::object record(py::object id, const RecordView& fields, py::object payload) {
+    static py::object record(py::object id, const RecordView& fields, py::object payload) {
         const bool plain = PyBytes_CheckExact(payload.ptr());
         return make(defined.record, plain,
                     {std::move(id), step_.of(fields.time_step), time_.of(fields.simulation_timestamp),
                      std::move(payload), epoch_.of(fields.checkpoint_epoch)});
     }
 
-    py::object entry(py::object id, const RecordView& fields, std::uint64_t size) {
+    static py::object entry(py::object id, const RecordView& fields, std::uint64_t size) {
         return make(defined.entry, true,
                     {std::move(id), step_.of(fields.time_step), time_.of(fields.simulation_timestamp),
                      epoch_.of(fields.checkpoint_epoch), size_.of(static_cast<std::int64_t>(size))});
@@ -160,13 +164,13 @@ public:
 
 private:
     struct Number {
-        std::int64_t value = 0;
-        py::object object;
+        std::int64_t value;
+        PyObject* object; // The last is kept for the life of the process.
 
         py::object of(std::int64_t wanted) {
-            if (!object || wanted != value) object = py::int_(wanted);
+            if (!object || wanted != value) Py_XSETREF(object, py::int_(wanted).release().ptr());
             value = wanted;
-            return object;
+            return py::reinterpret_borrow<py::object>(object);
         }
     };
 
@@ -181,7 +185,7 @@ private:
         return tuple;
     }
 
-    Number step_, time_, epoch_, size_;
+    static inline Number step_, time_, epoch_, size_;
 };
 
 } // namespace cairn::python

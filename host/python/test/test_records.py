@@ -38,7 +38,7 @@ def test_each_lookup_gives_every_field(backend: cairn.Backend) -> None:
 @pytest.mark.parametrize("plugin", ["file", "ngsr"])
 def test_batches_of_any_sizes_match_single_lookups(plugin: str, tmp_path: Path) -> None:
     chance = random.Random(1)
-    sizes = [0, 1, 32767, 32768, 3 << 20, *[20_000] * 120, *(chance.randrange(2000) for _ in range(700))]
+    sizes = [0, 1, 16383, 16384, 3 << 20, 17 << 20, *[16_000] * 400, *(chance.randrange(2000) for _ in range(700))]
     records = [cairn.Record(f"id-{at}", at, -at, chance.randbytes(size), 5) for at, size in enumerate(sizes)]
     with cairn.open(f"{plugin}:{tmp_path}/store") as backend, backend.writer() as writer:
         writer.write_many(records)
