@@ -4,8 +4,9 @@ find_package(fmt CONFIG REQUIRED)
 add_executable(cairn-conformance
   checks/damage.cpp
   checks/durability.cpp
-  checks/extensions.cpp
   checks/handles.cpp
+  checks/listing.cpp
+  checks/maintenance.cpp
   checks/model.cpp
   checks/readers.cpp
   checks/records.cpp
