@@ -23,6 +23,12 @@ std::optional<std::int64_t> Arguments::integer(std::string_view name) const {
     return value;
 }
 
+std::optional<std::int64_t> Arguments::within(std::string_view name, std::int64_t lowest, std::int64_t highest) const {
+    const auto value = integer(name);
+    if (!value || (*value >= lowest && *value <= highest)) return value;
+    throw UsageError(std::string(name) + " must be from " + std::to_string(lowest) + " to " + std::to_string(highest));
+}
+
 std::optional<std::int64_t> Arguments::epoch(std::string_view name) const {
     if (!has(name)) return std::nullopt;
     const auto seconds = parse_timestamp(text(name));

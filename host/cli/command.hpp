@@ -46,6 +46,7 @@ public:
     /// REQUIRES: it was given.
     const std::string& text(std::string_view name) const { return all(name).at(0); }
     std::optional<std::int64_t> integer(std::string_view name) const;
+    std::optional<std::int64_t> within(std::string_view name, std::int64_t lowest, std::int64_t highest) const;
     /// A simulation time. Digits that spell both seconds and a date are refused.
     std::optional<std::int64_t> time(std::string_view name) const;
     /// A wall-clock time, in which digits are always seconds.

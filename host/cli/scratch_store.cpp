@@ -1,5 +1,6 @@
 #include "scratch_store.hpp"
 
+#include "../src/path_text.hpp"
 #include "store.hpp"
 
 #include <fcntl.h>
@@ -20,18 +21,13 @@ fs::path nearest_folder(fs::path path) {
 
 /// Beside the store's prefix, or inside a bare bucket.
 std::string sibling_url(std::string url, const std::string& name) {
+    // Behind one of these a new ending could still name the real store, which would then be emptied.
+    if (url.find_first_of("?#") != std::string::npos) {
+        throw UsageError("a scratch store cannot be put beside " + quote(url) + ", since it has a ? or a #");
+    }
     while (url.ends_with('/')) url.pop_back();
     const bool has_prefix = url.find('/', url.find("://") + 3) != std::string::npos;
     return url + (has_prefix ? '-' : '/') + name;
-}
-
-std::string literal_glob(std::string_view path) {
-    std::string pattern;
-    for (const char letter : path) {
-        if (std::string_view("*?[\\").find(letter) != std::string_view::npos) pattern += '\\';
-        pattern += letter;
-    }
-    return pattern;
 }
 
 } // namespace
@@ -61,7 +57,7 @@ void ScratchStore::relocate(BackendConfig& config) {
     const std::string location = config.location();
     if (location.empty() && (config.plugin.table->capabilities & CAIRN_PERSISTENT) == 0) return;
     const auto path = std::ranges::find(config.values, "path", &OptionValue::name);
-    const bool is_url = location.find("://") != std::string::npos && !location.starts_with('/');
+    const bool is_url = host::is_url(location);
     if (path == config.values.end() || !(is_url || location.starts_with('/'))) {
         throw UsageError("the plugin " + quote(config.plugin.table->name) + " has no 'path' to put a scratch store by");
     }
@@ -73,7 +69,7 @@ void ScratchStore::relocate(BackendConfig& config) {
     // Hidden, since it may lie inside the real store's folder, which can be a mount of its own.
     folders_.push_back(nearest_folder(location) / ("." + name_));
     path->text = (folders_.back() / ("store-" + std::to_string(folders_.size()))).string();
-    if (path->type == CAIRN_OPTION_FILES) path->detail = literal_glob(path->text);
+    if (path->type == CAIRN_OPTION_FILES) path->detail = host::escape_for_glob(path->text);
 }
 
 std::shared_ptr<RecordBackend> ScratchStore::open() const {

@@ -25,18 +25,15 @@ void print_damage(const Damage& damage) {
 }
 
 void finalize(RecordBackend& backend) {
-    const auto result = backend.finalize();
-    if (result) return;
-    const std::vector<BackendError>& errors = result.error();
-    if (errors.empty()) fail(io_error("finalize " + backend.traits().location + ": it failed, and gave no reason"));
-    for (const BackendError& error : std::span(errors).first(errors.size() - 1)) warn(error.message);
-    fail(Failure(errors.back()));
+    finalize_all(backend).value();
 }
 
-void print_skipped_files(const MaintenanceReport& report) {
-    if (report.files_skipped == 0) return;
-    print_line("left " + count_of(report.files_skipped, "file") +
-               " whose writer may be alive; once none is, add --writers-stopped");
+Writers writers_of(const Arguments& arguments) {
+    return arguments.has("--writers-stopped") ? Writers::stopped : Writers::may_be_running;
+}
+
+std::string describe_skipped(std::uint64_t files) {
+    return "left " + count_of(files, "file") + " whose writer may be alive; once none is, add --writers-stopped";
 }
 
 void warn_unless_persistent(const RecordBackend& backend) {

@@ -14,7 +14,6 @@ namespace cairn::host {
 namespace {
 
 constexpr std::string_view variable_prefix = "env:";
-constexpr std::string_view wildcards = "*?[";
 
 std::string variable(const Setting& setting, std::string_view name) {
     const char* value = std::getenv(std::string(name).c_str());
@@ -47,15 +46,6 @@ std::string launcher_rank(const Setting& setting) {
         setting.refuse(std::string("{{rank}} comes from ") + name + ", but " + quote(value) + " is not a rank");
     }
     return "0";
-}
-
-std::string escape_for_glob(std::string_view literal) {
-    std::string escaped;
-    for (const char letter : literal) {
-        if (letter == '\\' || wildcards.find(letter) != std::string_view::npos) escaped += '\\';
-        escaped += letter;
-    }
-    return escaped;
 }
 
 /// `$NAME`, `${NAME}` or `$(COMMAND)`, anywhere.
@@ -200,11 +190,6 @@ private:
 };
 
 } // namespace
-
-bool is_url(std::string_view text) {
-    const std::size_t end = text.find_first_of(":/");
-    return end != 0 && end != std::string_view::npos && text.substr(end).starts_with("://");
-}
 
 ResolvedPath resolve_path(const Setting& setting, std::int32_t type, const PathContext& context) {
     return Expander(setting, type, context).expand();

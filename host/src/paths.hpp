@@ -1,6 +1,7 @@
 // Paths as a config spells them: relative, with `~` and with tokens.
 #pragma once
 
+#include "path_text.hpp"
 #include "setting.hpp"
 
 #include <cairn/config.hpp>
@@ -21,9 +22,6 @@ struct ResolvedPath {
     bool uses_scratch = false;
     bool uses_date = false;
 };
-
-/// Whether `text` starts with a scheme and `://`.
-bool is_url(std::string_view text);
 
 /// `type` is CAIRN_OPTION_PATH, CAIRN_OPTION_URI or CAIRN_OPTION_FILES.
 ResolvedPath resolve_path(const Setting& setting, std::int32_t type, const PathContext& context);

@@ -111,7 +111,8 @@ TEST_CASE_FIXTURE(CliFixture, "bench times each job, and leaves the storage as i
         CHECK(mentions(rows, R"("records":100,"bytes":102400})"));
         CHECK(read_tree(folder.path()) == before);
     }
-    expect(run({"bench", "file:real", "--ids", "0"}), 2, "--ids has to be from 1");
+    expect(run({"bench", "file:real", "--ids", "0"}), 2, "--ids must be from 1");
+    expect(run({"bench", "probe://place/real?mode=fast"}), 2, "a scratch store cannot be put beside");
 }
 
 } // namespace cairn::test

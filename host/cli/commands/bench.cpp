@@ -1,5 +1,6 @@
 #include "../scratch_store.hpp"
 #include "../store.hpp"
+#include "../workload.hpp"
 
 #include <cmath>
 #include <csignal>
@@ -9,77 +10,32 @@
 namespace cairn::cli {
 namespace {
 
+using bench::Grain;
+using bench::Workload;
+
 // Set by Ctrl-C or a batch system's SIGTERM, so that the scratch store is still removed.
 volatile std::sig_atomic_t interrupted = 0;
 
-/// Payloads are random, so compression gains nothing here.
-class Workload {
-public:
-    explicit Workload(const Arguments& arguments)
-        : size(within(arguments, "--bytes", 1024, 0, std::int64_t{1} << 36)),
-          steps(within(arguments, "--steps", 4, 1, 1'000'000)),
-          ids(within(arguments, "--ids", std::clamp<std::int64_t>((100 << 20) / (size + 1), 1, 100'000), 1,
-                     100'000'000)),
-          noise_(variety + size) {
-        for (std::size_t id = 0; id < ids.size(); ++id) ids[id] = "cat-" + std::to_string(id) + ".1:bmi_c_cfe";
-        std::ranges::generate(noise_,
-                              [random = std::minstd_rand()]() mutable { return static_cast<char>(random() >> 8U); });
-    }
-
-    RecordView record(std::size_t id, std::int64_t step) const {
-        if (interrupted != 0) fail(io_error("interrupted"));
-        return {ids[id], step, step * 3600, std::span(noise_).subspan((id * (size + 8) + step * 977) % variety, size)};
-    }
-
-    std::int64_t size;
-    std::int64_t steps;
-    std::vector<std::string> ids;
-
-private:
-    static constexpr std::size_t variety = 16 << 20;
-
-    static std::int64_t within(const Arguments& arguments, const std::string& name, std::int64_t usual,
-                               std::int64_t least, std::int64_t most) {
-        const std::int64_t value = arguments.integer(name).value_or(usual);
-        if (value >= least && value <= most) return value;
-        throw UsageError(name + " has to be from " + std::to_string(least) + " to " + std::to_string(most));
-    }
-
-    std::vector<char> noise_;
-};
-
-enum class Handles { one_for_all, one_each };
-
-void save(RecordBackend& backend, const Workload& workload, Handles handles) {
-    const Durability durability = handles == Handles::one_each ? Durability::relaxed : Durability::strict;
-    for (std::int64_t step = 0; step < workload.steps; ++step) {
-        std::unique_ptr<Writer> writer;
-        try {
-            for (std::size_t id = 0; id < workload.ids.size(); ++id) {
-                if (!writer) writer = backend.writer(std::chrono::system_clock::now(), durability).value();
-                writer->write(workload.record(id, step)).value();
-                if (handles == Handles::one_each || id + 1 == workload.ids.size())
-                    std::exchange(writer, {})->commit().value();
-            }
-        } catch (...) {
-            if (writer) writer->discard();
-            throw;
-        }
-    }
-    finalize(backend);
+void stop_if_interrupted() {
+    if (interrupted != 0) fail(io_error("interrupted"));
 }
 
-void restore(RecordBackend& backend, const Workload& workload, const std::vector<std::size_t>& order, Handles handles) {
+Workload read_workload(const Arguments& arguments) {
+    const std::int64_t size = arguments.within("--bytes", 0, std::int64_t{1} << 36).value_or(1024);
+    const std::int64_t usual_ids = std::clamp<std::int64_t>((100 << 20) / (size + 1), 1, 100'000);
+    return {static_cast<std::size_t>(arguments.within("--ids", 1, 100'000'000).value_or(usual_ids)),
+            static_cast<std::size_t>(size), arguments.within("--steps", 1, 1'000'000).value_or(4)};
+}
+
+enum class Readers { one_for_all, one_each };
+
+void restore(RecordBackend& backend, const Workload& workload, const std::vector<std::size_t>& order, Readers readers) {
     std::unique_ptr<Reader> reader;
     for (const std::size_t id : order) {
-        if (handles == Handles::one_each) reader = backend.reader(exact_id(workload.ids[id])).value();
+        stop_if_interrupted();
+        if (readers == Readers::one_each) reader = backend.reader(exact_id(workload.ids[id])).value();
         else if (!reader) reader = backend.reader().value();
-        const Record found = reader->find_latest(workload.ids[id]).value();
-        const std::span<const char> saved = workload.record(id, workload.steps - 1).payload;
-        if (std::string_view(found.payload.data(), found.payload.size()) !=
-            std::string_view(saved.data(), saved.size())) {
-            fail(corrupted("bench: " + quote(found.id) + " came back with other bytes"));
-        }
+        bench::require_equal(reader->find_latest(workload.ids[id]).value(), workload.record(id, workload.steps - 1));
     }
 }
 
@@ -93,8 +49,8 @@ void time_job(const char* name, std::uint64_t records, std::uint64_t size, bool 
         return static_cast<std::uint64_t>(static_cast<double>(count) / seconds);
     };
     if (json) {
-        print_line(R"({"job":)" + json_string(name) + R"(,"seconds":)" + std::to_string(seconds) + R"(,"records":)" +
-                   std::to_string(records) + R"(,"bytes":)" + std::to_string(records * size) + "}");
+        print_line(R"({"job":)" + json_string(name) + R"(,"seconds":)" + std::to_string(seconds) +
+                   json_field("records", records) + json_field("bytes", records * size) + "}");
     } else {
         print_line(pad_right(name, 20) + pad_left(std::to_string(std::llround(seconds * 1000)) + " ms", 10) +
                    pad_left(std::to_string(each_second(records)) + " records/s", 22) +
@@ -104,7 +60,7 @@ void time_job(const char* name, std::uint64_t records, std::uint64_t size, bool 
 }
 
 Exit run_bench(const Arguments& arguments) {
-    const Workload workload(arguments);
+    const Workload workload = read_workload(arguments);
     const bool json = arguments.has("--json");
     for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) std::signal(signal, [](int) { interrupted = 1; });
     const auto timed = [&](const char* name, std::uint64_t records, const auto& job) {
@@ -117,7 +73,8 @@ Exit run_bench(const Arguments& arguments) {
             print_line(count_of(workload.ids.size(), "id") + " of " + format_size(workload.size) + ", " +
                        count_of(workload.steps, "step") + ", in " + store.open()->traits().location);
         }
-        timed("save-each", saved, [&] { save(*store.open(), workload, Handles::one_each); });
+        timed("save-each", saved,
+              [&] { bench::save(*store.open(), workload, Grain::each_record, stop_if_interrupted); });
     }
 
     const ScratchStore store(arguments.text("STORE"));
@@ -125,19 +82,19 @@ Exit run_bench(const Arguments& arguments) {
     std::shared_ptr<RecordBackend> kept = store.open();
     if (kept->traits().capabilities.has(Capability::persistent)) kept.reset();
     const auto open = [&] { return kept ? kept : store.open(); };
-    timed("save-strict", saved, [&] { save(*open(), workload, Handles::one_for_all); });
+    timed("save-strict", saved, [&] { bench::save(*open(), workload, Grain::whole_step, stop_if_interrupted); });
 
     std::vector<std::size_t> order(workload.ids.size());
     std::iota(order.begin(), order.end(), 0);
-    const auto time_restore = [&](const char* name, Handles handles) {
-        timed(name, order.size(), [&] { restore(*open(), workload, order, handles); });
+    const auto time_restore = [&](const char* name, Readers readers) {
+        timed(name, order.size(), [&] { restore(*open(), workload, order, readers); });
     };
-    time_restore("restore-all", Handles::one_for_all);
-    time_restore("restore-each", Handles::one_each);
-    if (store.evict()) time_restore("restore-all:cold", Handles::one_for_all);
+    time_restore("restore-all", Readers::one_for_all);
+    time_restore("restore-each", Readers::one_each);
+    if (store.evict()) time_restore("restore-all:cold", Readers::one_for_all);
     std::ranges::shuffle(order, std::minstd_rand());
     order.resize(std::max<std::size_t>(1, order.size() / 64));
-    time_restore(store.evict() ? "restore-part:cold" : "restore-part", Handles::one_for_all);
+    time_restore(store.evict() ? "restore-part:cold" : "restore-part", Readers::one_for_all);
     return Exit::fine;
 }
 

@@ -28,13 +28,6 @@ ModelInput read_input(const std::string& typed) {
     return input;
 }
 
-std::int64_t within(const Arguments& arguments, const std::string& flag, std::int64_t fallback, std::int64_t lowest,
-                    std::int64_t highest) {
-    const std::int64_t value = arguments.integer(flag).value_or(fallback);
-    if (value >= lowest && value <= highest) return value;
-    throw UsageError(flag + " must be from " + std::to_string(lowest) + " to " + std::to_string(highest));
-}
-
 template <class Number>
 std::string show_values(const Observation& expected, const Observation& found, std::size_t byte) {
     const std::size_t index = byte / sizeof(Number);
@@ -94,10 +87,10 @@ Exit run_bmi_check(const Arguments& arguments) {
                      arguments.has("--register") ? arguments.text("--register") : "register_bmi",
                      arguments.text("INIT_FILE"),
                      {},
-                     static_cast<unsigned>(within(arguments, "--timeout", 60, 1, 86'400))};
+                     static_cast<unsigned>(arguments.within("--timeout", 1, 86'400).value_or(60))};
     for (const std::string& typed : arguments.all("--input")) setup.inputs.push_back(read_input(typed));
-    const std::int64_t steps = within(arguments, "--steps", 48, 2, most_steps);
-    const std::int64_t pause = within(arguments, "--save-at", steps / 2, 1, steps - 1);
+    const std::int64_t steps = arguments.within("--steps", 2, most_steps).value_or(48);
+    const std::int64_t pause = arguments.within("--save-at", 1, steps - 1).value_or(steps / 2);
 
     const Trial unbroken = run_trial(setup, {1, steps});
     if (!unbroken.failure.empty()) return verdict("the unbroken run did not finish", unbroken.failure);

@@ -5,8 +5,7 @@ namespace {
 
 Exit run_compact(const Arguments& arguments) {
     const auto backend = open_store(arguments, Access::read_write);
-    const Writers writers = arguments.has("--writers-stopped") ? Writers::stopped : Writers::may_be_running;
-    const MaintenanceReport done = backend->compact(writers).value();
+    const MaintenanceReport done = backend->compact(writers_of(arguments)).value();
     finalize(*backend);
 
     if (done.files_removed == 0 && done.files_added == 0) {
@@ -15,7 +14,7 @@ Exit run_compact(const Arguments& arguments) {
         print_line("merged " + count_of(done.files_removed, "file") + " (" + format_size(done.bytes_removed) +
                    ") into " + std::to_string(done.files_added) + " (" + format_size(done.bytes_added) + ")");
     }
-    print_skipped_files(done);
+    if (done.files_skipped > 0) print_line(describe_skipped(done.files_skipped));
     return Exit::fine;
 }
 

@@ -41,8 +41,7 @@ Exit run_prune(const Arguments& arguments) {
     if (!backend->supports(Extension::erase)) {
         throw UsageError("the backend of " + backend->traits().location + " has no 'erase' extension");
     }
-    const Writers writers = arguments.has("--writers-stopped") ? Writers::stopped : Writers::may_be_running;
-    const PruneReport report = prune(*backend, policy, {dry_run, writers}).value();
+    const PruneReport report = prune(*backend, policy, {dry_run, writers_of(arguments)}).value();
     finalize(*backend);
 
     print_decisions("keep", report.kept);
@@ -51,7 +50,7 @@ Exit run_prune(const Arguments& arguments) {
         report.freed.bytes_removed - std::min(report.freed.bytes_removed, report.freed.bytes_added);
     print_line("kept " + std::to_string(report.kept.size()) + (dry_run ? ", would remove " : ", removed ") +
                std::to_string(report.removed.size()) + (freed > 0 ? ", freed " + format_size(freed) : ""));
-    print_skipped_files(report.freed);
+    if (report.freed.files_skipped > 0) print_line(describe_skipped(report.freed.files_skipped));
     return Exit::fine;
 }
 

@@ -28,7 +28,7 @@ std::vector<Record> false_manifests(RecordBackend& backend, Payloads payloads, s
 Exit run_repair(const Arguments& arguments) {
     const bool dry_run = arguments.has("--dry-run");
     const auto backend = open_store(arguments, dry_run ? Access::read_only : Access::read_write);
-    const Writers writers = arguments.has("--writers-stopped") ? Writers::stopped : Writers::may_be_running;
+    const Writers writers = writers_of(arguments);
     std::uint64_t named = 0;
     std::uint64_t unnamed = 0;
     const auto on_damage = [&](const Damage& damage) {
@@ -63,10 +63,7 @@ Exit run_repair(const Arguments& arguments) {
                            ", so that a restore passes over what was lost");
         }
     }
-    if (skipped > 0) {
-        fail(corrupted("left " + count_of(skipped, "file") +
-                       " whose writer may be alive; once none is, add --writers-stopped"));
-    }
+    if (skipped > 0) fail(corrupted(describe_skipped(skipped)));
     return needs_repair ? Exit::corrupted : Exit::fine;
 }
 
