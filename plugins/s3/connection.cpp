@@ -54,9 +54,10 @@ private:
         const std::string relative = GetEnv("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI");
         const std::string full = GetEnv("AWS_CONTAINER_CREDENTIALS_FULL_URI");
         if (relative.empty() && full.empty()) return add<Aws::Auth::InstanceProfileCredentialsProvider>();
+        // The library takes the token and then its file, though its header may name them the other way round.
         const auto container = std::make_shared<Aws::Auth::GeneralHTTPCredentialsProvider>(
-            relative, full, GetEnv("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE"),
-            GetEnv("AWS_CONTAINER_AUTHORIZATION_TOKEN"));
+            relative, full, GetEnv("AWS_CONTAINER_AUTHORIZATION_TOKEN"),
+            GetEnv("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE"));
         if (container->IsValid()) AddProvider(container);
     }
 };

@@ -56,25 +56,49 @@ TEST_CASE_FIXTURE(Cloud, "slips in a config are refused on opening") {
     check_error(with_endpoint("http://me:hush@" + host), Kind::IOError, "must not hold a user name");
 }
 
+bool has_own_network() {
+    const bool has = !variable("CAIRN_TEST_OWN_NETWORK").empty();
+    if (!has) MESSAGE("skipped: this needs a network of its own, and so root");
+    return has;
+}
+
+std::string role_credentials() {
+    return answer(200, R"({"Code": "Success", "AccessKeyId": ")" + variable("AWS_ACCESS_KEY_ID") +
+                           R"(", "SecretAccessKey": ")" + variable("AWS_SECRET_ACCESS_KEY") +
+                           R"(", "Token": "", "Expiration": "2100-01-01T00:00:00Z"})");
+}
+
 TEST_CASE_FIXTURE(Cloud, "the metadata service is asked only on request") {
-    if (variable("CAIRN_TEST_OWN_NETWORK").empty()) {
-        MESSAGE("skipped: this needs a network of its own, and so root");
-        return;
-    }
+    if (!has_own_network()) return;
     Proxy metadata;
     metadata.set_rule([](const Request& request) {
         if (request.is("PUT", "/api/token")) return answer(200, "token");
         if (request.is("GET", "/availability-zone")) return answer(200, "us-east-1a");
         if (!request.is("GET", "/security-credentials/role")) return answer(200, "role");
-        return answer(200, R"({"Code": "Success", "AccessKeyId": ")" + variable("AWS_ACCESS_KEY_ID") +
-                               R"(", "SecretAccessKey": ")" + variable("AWS_SECRET_ACCESS_KEY") +
-                               R"(", "Token": "", "Expiration": "2100-01-01T00:00:00Z"})");
+        return role_credentials();
     });
     const Texts mocked{"AWS_EC2_METADATA_DISABLED=false", "AWS_EC2_METADATA_SERVICE_ENDPOINT=" + metadata.url()};
     check_run(check_without_keys(config(s3()), mocked), 5, "instance_credentials");
     CHECK(metadata.requests() == 0);
     check_run(check_without_keys(config(s3(R"(, "instance_credentials": true)")), mocked), 0, "does not exist yet");
     CHECK(metadata.requests() > 0);
+}
+
+TEST_CASE_FIXTURE(Cloud, "a container's role is asked for with its token, and only on request") {
+    if (!has_own_network()) return;
+    write_file(folder / "token", "open-sesame");
+    for (const std::string& token : Texts{"AWS_CONTAINER_AUTHORIZATION_TOKEN=open-sesame",
+                                          "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE=" + folder / "token"}) {
+        CAPTURE(token);
+        Proxy agent;
+        agent.set_rule([](const Request& request) {
+            return mentions(request.headers, "open-sesame") ? role_credentials() : answer(401, "");
+        });
+        const Texts mocked{"AWS_CONTAINER_CREDENTIALS_FULL_URI=" + agent.url() + "/role", token};
+        check_run(check_without_keys(config(s3()), mocked), 5, "instance_credentials");
+        CHECK(agent.requests() == 0);
+        check_run(check_without_keys(config(s3(R"(, "instance_credentials": true)")), mocked), 0, "does not exist yet");
+    }
 }
 
 TEST_CASE("TLS is verified") {
