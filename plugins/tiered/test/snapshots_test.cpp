@@ -3,6 +3,9 @@
 
 #include <cairn/coordinator.hpp>
 
+#include <barrier>
+#include <csignal>
+
 namespace cairn::test {
 namespace {
 
@@ -10,8 +13,9 @@ constexpr const char* in_background = R"(, "save": {"durability": "relaxed", "ke
 
 /// Twenty states that all hold the number of the step.
 struct Forecast {
-    explicit Forecast(const std::string& config) : coordinator(open_coordinator(config).value()) {
-        for (std::size_t n = 0; n < states.size(); ++n) {
+    explicit Forecast(const std::string& config, const Ranks& ranks = {})
+        : coordinator(open_coordinator(config, ranks).value()) {
+        for (std::size_t n = ranks.rank; n < states.size(); n += ranks.size) {
             coordinator->add("cat-" + std::to_string(n), state_of(states[n])).value();
         }
     }
@@ -68,6 +72,37 @@ TEST_CASE_FIXTURE(Spooled, "after a drain, a wiped spool changes neither the ste
     }
     std::filesystem::remove_all(spool);
     CHECK(Forecast(run).restore() == 2);
+}
+
+TEST_CASE_FIXTURE(Spooled, "a snapshot that two nodes had only spooled is whole once both spools are copied") {
+    const std::string text = read_file(config(tiered(only_on_demand), in_background));
+    const Texts nodes{folder / "node-0", folder / "node-1"};
+    for (const std::string& node : nodes) write_file(node + "/run.json", text);
+    Child killed([&] {
+        std::barrier<> both(2);
+        std::array<std::int64_t, 2> offers{};
+        const auto run_rank = [&](int rank) {
+            const auto maximum = [&](std::int64_t offer) {
+                offers.at(rank) = offer;
+                both.arrive_and_wait();
+                const std::int64_t largest = std::ranges::max(offers);
+                both.arrive_and_wait();
+                return largest;
+            };
+            Forecast forecast(nodes[rank] + "/run.json", {rank, 2, maximum});
+            for (const int step : {1, 2}) forecast.save(step).value();
+            maximum(0);
+            ::raise(SIGKILL);
+        };
+        const std::jthread other(run_rank, 1);
+        run_rank(0);
+    });
+    REQUIRE(killed.wait() == 128 + SIGKILL);
+    for (const std::string& node : nodes) {
+        CHECK(Forecast(url).restore() == 1);
+        check_run(run_program({cairn_program, "copy", "file:" + node + "/spool", node + "/run.json"}), 0, "");
+    }
+    CHECK(Forecast(url).restore() == 2);
 }
 
 TEST_CASE_FIXTURE(Spooled, "the demo restarts exactly, also with the spool wiped after the kill") {
