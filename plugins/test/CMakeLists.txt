@@ -47,5 +47,14 @@ if(TARGET cairn-s3)
   add_dependencies(faults-test cairn-s3)
   get_property(launcher TARGET cairn-s3 PROPERTY CAIRN_TEST_LAUNCHER)
   add_test(NAME faults-kills-s3 COMMAND ${launcher} $<TARGET_FILE:faults-test> "--test-case=kills:*")
-  set_tests_properties(faults-kills-s3 PROPERTIES LABELS faults ENVIRONMENT CAIRN_FAULT_SUBJECT=s3 SKIP_RETURN_CODE 77)
+
+  add_executable(faults-s3-test damage_test.cpp tools/sabotage.cpp tools/site.cpp ../s3/test/bucket_image.cpp)
+  target_link_libraries(faults-s3-test PRIVATE cairn-test-support cairn::host cairn-s3-client ${CMAKE_DL_LIBS})
+  target_compile_options(faults-s3-test PRIVATE -O0)
+  set_target_properties(faults-s3-test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
+  add_dependencies(faults-s3-test cairn-s3)
+  add_test(NAME faults-damage-s3 COMMAND ${launcher} $<TARGET_FILE:faults-s3-test>)
+
+  set_tests_properties(faults-kills-s3 faults-damage-s3 PROPERTIES
+    LABELS faults ENVIRONMENT CAIRN_FAULT_SUBJECT=s3 SKIP_RETURN_CODE 77)
 endif()

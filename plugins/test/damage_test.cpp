@@ -109,7 +109,7 @@ bool is_in_a_mark(const std::string& name, std::size_t offset) {
 }
 
 TEST_CASE("damage: a flipped bit or a cut gives the right answer or Corrupted, and repair keeps the rest") {
-    for (const Subject& subject : subjects({"file", "hdf5", "tiered"})) {
+    for (const Subject& subject : subjects({"file", "hdf5", "s3", "tiered"})) {
         const SmallStore store(subject);
         const bool is_ours = subject.plugin() != "hdf5";
         const std::size_t quick_stride = subject.name == "file"       ? 1

@@ -12,6 +12,12 @@ std::vector<s3::Object> objects_in(const std::string& url) {
     return s3::Bucket({url}).list();
 }
 
+std::string download(const std::string& url, const s3::Object& object) {
+    std::string bytes(object.size, '\0');
+    s3::Bucket({url}).get(object.name, 0, bytes, s3::Retry::never);
+    return bytes;
+}
+
 TEST_CASE_FIXTURE(Cloud, "a sealed file store opens as it is, and takes more") {
     save(open_store("file:" + folder / "store"), {state("a", 1, "one"), state("b", 1, "two")}).value();
     for (const auto& file : std::filesystem::directory_iterator(folder / "store")) {
@@ -29,9 +35,7 @@ TEST_CASE_FIXTURE(Cloud, "objects are compressed by default, and open as a file 
     save(open(), {state("a", 1, payload)}).value();
     const s3::Object object = objects_in(url).at(0);
     CHECK(object.size < payload.size() / 100);
-    std::string stored(object.size, '\0');
-    s3::Bucket({url}).get(object.name, 0, stored, s3::Retry::never);
-    write_file(folder / ("store/" + object.name), stored);
+    write_file(folder / ("store/" + object.name), download(url, object));
     CHECK(latest(open_store("file:" + folder / "store"), "a") == payload);
 }
 
@@ -39,8 +43,7 @@ TEST_CASE_FIXTURE(Cloud, "a damaged object is Corrupted, never an older record, 
     for (const int step : {1, 2}) save(open(), {state("a", step, noise(200'000, step))}).value();
     const s3::Bucket bucket({url});
     const s3::Object newest = bucket.list().at(1);
-    std::string stored(newest.size, '\0');
-    bucket.get(newest.name, 0, stored, s3::Retry::never);
+    std::string stored = download(url, newest);
     stored[1000] ^= 1;
     bucket.put(newest.name, stored);
     check_error(find(direct(), {"a"}), Kind::Corrupted, newest.name);
@@ -51,6 +54,28 @@ TEST_CASE_FIXTURE(Cloud, "a damaged object is Corrupted, never an older record, 
     CHECK(find(direct(), {"a"}).value().time_step == 1);
     bucket.remove(bucket.list().at(0).name);
     check_error(find(direct(), {"a"}), Kind::NotFound);
+}
+
+TEST_CASE_FIXTURE(Cloud, "an object that shrinks or goes under a Reader gives the right record or an error") {
+    std::vector<Record> records;
+    for (int n = 0; n < 8; ++n) records.push_back(state(std::to_string(n), 2, noise(100'000, n + 1)));
+    save(direct(), {state("3", 1, "older")}).value();
+    save(direct(), records).value();
+    const s3::Bucket bucket({url});
+    const s3::Object object = bucket.list().at(1);
+    const std::string stored = download(url, object);
+    for (std::size_t sixths = 0; sixths < 6; ++sixths) {
+        CAPTURE(sixths);
+        bucket.put(object.name, stored);
+        const auto reader = open(R"(, "timeout": "1ms")")->reader().value();
+        if (sixths % 2 == 0) reader->find_latest("0").value();
+        if (sixths == 0) bucket.remove(object.name);
+        else bucket.put(object.name, std::span(stored).first(stored.size() * sixths / 6));
+        for (const Record& record : records) {
+            const Result<Record> found = reader->find_latest(record.id);
+            CHECK((found ? *found == record : found.error().kind != Kind::NotFound));
+        }
+    }
 }
 
 TEST_CASE_FIXTURE(Cloud, "a prefix is its own store, whatever its spelling and its neighbours") {
