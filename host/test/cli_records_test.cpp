@@ -72,6 +72,9 @@ TEST_CASE_FIXTURE(CliFixture, "check shows resolved locations, hides secrets and
         "extra": {"key": "hunter2"}}}})");
     CHECK_FALSE(mentions(expect(run({"check", "run.json"}), 0, "token: (hidden)"), "hunter2"));
     expect(run({"check", "file:s"}), 0, folder / "s does not exist yet");
+    write_file(folder / "run.json", R"({"backend": {"plugin": "file", "options": {"path": "s"}},
+        "save": {"keep": {"daily": 7}}, "restore": {"at": {"time": "1998-03-06T01:00+01:00"}}})");
+    CHECK(mentions(expect(run({"check", "run.json"}), 0, "daily 7"), "restores: 1998-03-06T00:00:00Z"));
     CHECK(read_tree(folder.path()).size() == 1);
     save("file:s", {{"a", 1, 1, {}}});
     expect(run({"check", "file:s"}), 0, "exists, and opens");

@@ -46,12 +46,28 @@ void check_restore_source(const BackendConfig& source) {
     print_line(printable(backend->traits().location) + " " + (absent ? "does not exist" : state_of(*backend)));
 }
 
+void print_snapshot_options(const SaveOptions& save, const RestoreOptions& restore) {
+    std::string kept = "every snapshot";
+    if (const auto& keep = save.keep) {
+        kept = "last " + std::to_string(keep->last) + ", hourly " + std::to_string(keep->hourly) + ", daily " +
+               std::to_string(keep->daily) + ", monthly " + std::to_string(keep->monthly);
+    }
+    print_line(std::string("a run saves: ") + (save.durability == Durability::strict ? "strict" : "relaxed") +
+               "; keeps " + kept);
+    std::string wanted = "the latest snapshot";
+    if (restore.at == RestoreOptions::At::step) wanted = "step " + std::to_string(restore.value);
+    if (restore.at == RestoreOptions::At::time) wanted = format_timestamp(restore.value);
+    print_line("a run restores: " + wanted + "; with nothing saved, it " +
+               (restore.start_fresh ? "starts afresh" : "fails"));
+}
+
 Exit run_check(const Arguments& arguments) {
     const Config config = loaded(load_config(arguments.text("STORE")));
     print_backend(config.backend, "");
     const auto backend = open_backend(config.backend, Access::read_only).value();
     print_line(printable(backend->traits().location) + " " + state_of(*backend));
     if (config.restore_backend) check_restore_source(*config.restore_backend);
+    print_snapshot_options(config.save, config.restore);
     if (config.save.keep) {
         const auto supported = check_snapshot_support(*backend, {config.save});
         if (!supported) throw UsageError(supported.error().message);
