@@ -13,12 +13,20 @@ endforeach()
 
 install(FILES ${PROJECT_SOURCE_DIR}/configs/cairn.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/cairn)
 
+# `./run install` puts conda-forge's libraries beside the plugins that need them. Otherwise they stay where they are.
+foreach(plugin IN ITEMS cairn-s3 cairn-tiledb)
+  if(TARGET ${plugin} AND CAIRN_CONDA_PREFIX)
+    set_property(TARGET ${plugin} PROPERTY INSTALL_RPATH $ORIGIN/libraries/lib ${CAIRN_CONDA_PREFIX}/lib)
+  endif()
+endforeach()
+
 if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
 
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/configs ${PROJECT_SOURCE_DIR}/examples TYPE DOC
+  PATTERN test EXCLUDE PATTERN CMakeLists.txt EXCLUDE)
 
 set(CPACK_GENERATOR TGZ)
 find_program(DPKG_SHLIBDEPS dpkg-shlibdeps)

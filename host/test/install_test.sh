@@ -11,6 +11,7 @@ moved="$scratch/moved here"
 mv "$scratch/first" "$moved"
 ln -s "$moved/bin/cairn" "$scratch/cairn"
 [[ $("$scratch/cairn" plugins file) == *"$moved/"*"/cairn/libcairn-file.so"* ]]
+if "$scratch/cairn" plugins | grep UNUSABLE; then exit 1; fi
 
 "$cmake" -S "$(dirname "$0")/engine" -B "$scratch/engine" -G Ninja -DCMAKE_PREFIX_PATH="$moved"
 "$cmake" --build "$scratch/engine"
