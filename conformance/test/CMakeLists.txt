@@ -1,7 +1,7 @@
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_package(SQLite3 REQUIRED)
 
-# Each config is a test; docs/conformance.md says how they are named.
+# Each config is a test; docs/internals.md says how they are named.
 function(add_config_test config)
   cmake_path(GET config STEM LAST_ONLY name)
   cmake_path(GET config STEM plugins)

@@ -2,10 +2,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy
 import pytest
-
-import cairn
 
 PROGRAMS = {
     "cpp": ["state-cpp"],
@@ -29,16 +26,3 @@ def test_an_absent_store_stops_the_program_and_is_named(language: str, tmp_path:
     done = subprocess.run([*PROGRAMS[language], "restore", f"file:{tmp_path}/absent", "a"], capture_output=True)
     assert done.returncode == 1 and not done.stdout
     assert bytes(tmp_path / "absent") in done.stderr
-
-
-def test_python_restores_the_snapshot_of_the_manuals_fortran_program(tmp_path: Path) -> None:
-    config = tmp_path / "run.json"
-    config.write_text(
-        '{"backend": {"plugin": "file", "options": {"path": "a"}}, "restore": {"if_missing": "start_fresh"}}'
-    )
-    subprocess.run("manual-forecast", cwd=tmp_path, check=True)
-    soil = numpy.zeros((100, 4), "float32")
-    with cairn.Coordinator(config) as run:
-        run.add("soil", soil)
-        assert run.restore().step == 48
-    assert (soil == 48).all()

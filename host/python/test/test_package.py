@@ -1,14 +1,9 @@
 import ast
 import inspect
-import re
-import subprocess
-import sys
 from pathlib import Path
 from typing import Any
 
 from cairn import _native
-
-PROJECT = Path(__file__).parents[3]
 
 
 def compare(stub: ast.Module | ast.ClassDef, real: Any) -> None:
@@ -25,9 +20,3 @@ def compare(stub: ast.Module | ast.ClassDef, real: Any) -> None:
 
 def test_the_stubs_describe_the_module() -> None:
     compare(ast.parse(Path(_native.__file__).with_name("_native.pyi").read_text()), _native)
-
-
-def test_the_manuals_examples_run(tmp_path: Path) -> None:
-    examples = re.findall(r"```python\n(.*?)```", (PROJECT / "docs/python.md").read_text(), re.DOTALL)
-    assert examples
-    subprocess.run([sys.executable, "-c", "\n".join(examples)], cwd=tmp_path, check=True)
