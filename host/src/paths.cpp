@@ -24,6 +24,16 @@ std::string variable(const Setting& setting, std::string_view name) {
     return value;
 }
 
+/// Takes `{{ name }}` off the start of `rest`, and gives the name without the spaces around it.
+std::string_view take_token(const Setting& setting, std::string_view& rest) {
+    const std::size_t end = rest.find("}}");
+    if (end == std::string_view::npos) setting.refuse("{{ has no }} after it");
+    std::string_view name = rest.substr(2, end - 2);
+    rest.remove_prefix(end + 2);
+    name.remove_prefix(std::min(name.find_first_not_of(' '), name.size()));
+    return name.substr(0, name.find_last_not_of(' ') + 1);
+}
+
 std::string local_date() {
     const std::time_t now = std::time(nullptr);
     std::tm local{};
@@ -107,12 +117,7 @@ private:
     }
 
     void add_token(std::string_view& rest) {
-        const std::size_t end = rest.find("}}");
-        if (end == std::string_view::npos) setting_.refuse("{{ has no }} after it");
-        const Names words = split(rest.substr(2, end - 2), ' ');
-        const std::string_view name = words.size() == 1 ? words.front() : rest.substr(2, end - 2);
-        rest.remove_prefix(end + 2);
-
+        const std::string_view name = take_token(setting_, rest);
         const LoadOptions& given = context_.tokens;
         if (name.starts_with(variable_prefix)) {
             add_literal(variable(setting_, name.substr(variable_prefix.size())));
@@ -196,18 +201,18 @@ ResolvedPath resolve_path(const Setting& setting, std::int32_t type, const PathC
 }
 
 std::string expand_variables(const Setting& setting) {
-    const std::string opening = "{{" + std::string(variable_prefix);
     std::string_view rest = setting.scalar();
     std::string text;
-    for (std::size_t start = 0; (start = rest.find(opening)) != std::string_view::npos;) {
-        text += rest.substr(0, start);
-        rest.remove_prefix(start + opening.size());
-        const std::size_t end = rest.find("}}");
-        if (end == std::string_view::npos) setting.refuse("{{ has no }} after it");
-        text += variable(setting, rest.substr(0, end));
-        rest.remove_prefix(end + 2);
+    while (!rest.empty()) {
+        const std::size_t name = rest.starts_with("{{") ? rest.find_first_not_of(' ', 2) : std::string_view::npos;
+        if (name != std::string_view::npos && rest.substr(name).starts_with(variable_prefix)) {
+            text += variable(setting, take_token(setting, rest).substr(variable_prefix.size()));
+        } else {
+            text += rest.front();
+            rest.remove_prefix(1);
+        }
     }
-    return text += rest;
+    return text;
 }
 
 } // namespace cairn::host

@@ -104,6 +104,13 @@ TEST_CASE_FIXTURE(ConfigFixture, "a plugin and its child get their values, the a
                  "ro inner=,,0\nro codec=lz4,,0\nro buffer=,,1\n");
 }
 
+TEST_CASE_FIXTURE(ConfigFixture, "a variable is written the same way in a path and in other text") {
+    const Variable token("PROBE_TOKEN", "hunter2");
+    CHECK(value_of("token", R"("{{a}} {{ env:PROBE_TOKEN }} {{{env:PROBE_TOKEN}}")").value().text ==
+          "{{a}} hunter2 {hunter2");
+    check_refused(value_of("token", R"("{{ env:PROBE_TOKEN")"), "no }}");
+}
+
 TEST_CASE("a log that throws harms nobody") {
     int calls = 0;
     set_log([&](std::string_view) { throw ++calls; });
