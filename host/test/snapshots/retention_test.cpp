@@ -92,6 +92,13 @@ TEST_CASE("without manifests, only steps that hold every id count") {
         prune(*site.open(), {.last = 1}).value();
         CHECK(count_records(site, {std::nullopt, 0, 3}) == 1);
     }
+    SUBCASE("a step that a killed rerun overwrote in part is not the only one left") {
+        for (const char* id : {"a", "b"}) site.put({id, 2, 2, {}, 90});
+        site.put({"a", 4, 4, {}, 91});
+        prune(*site.open(), {.last = 1}).value();
+        CHECK(count_records(site, {std::nullopt, 2, 2}) == 4);
+        CHECK(count_records(site, {std::nullopt, 3, 3}) == 0);
+    }
     SUBCASE("with no such step nothing goes") {
         site.put({"c", 9, 9, {}, 99});
         CHECK(prune(*site.open(), {.last = 1}).value().removed.empty());

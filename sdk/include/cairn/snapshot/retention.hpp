@@ -152,6 +152,9 @@ private:
         }
         const std::vector<bool> stays = choose_kept(policy_, times);
         const std::uint64_t recent = std::min<std::uint64_t>(std::max<std::uint64_t>(policy_.last, 1), times.size());
+        // Where some ids have more versions than others, a rerun was cut short, and lookups give a mix of two runs.
+        const auto unmixed = std::ranges::find_if(
+            steps, [](const Step& step) { return step.has_every_id && step.summary.records % step.ids.size() == 0; });
         std::size_t full = 0;
         std::int64_t newest_epoch = std::numeric_limits<std::int64_t>::min();
         for (const Step& step : steps) {
@@ -159,7 +162,8 @@ private:
             if (is_recent) newest_epoch = std::max(newest_epoch, step.summary.epoch);
             const bool chosen = step.has_every_id && stays[full++];
             // A rerun that counts from 0 again is newer, though its steps are lower.
-            const bool keep = is_recent || chosen || step.summary.epoch > newest_epoch;
+            const bool is_newer = step.summary.epoch > newest_epoch;
+            const bool keep = is_recent || chosen || is_newer || &step == std::to_address(unmixed);
             (keep ? report_.kept : report_.removed).push_back(step.summary);
             if (!keep) filters_.push_back({std::nullopt, step.summary.step, step.summary.step});
         }
