@@ -23,20 +23,22 @@ bool Scanner::stop(const std::string& why) {
     return false;
 }
 
-bool Scanner::a_later_record_ends_the_file() {
-    for (std::uint64_t from = next_ + header_size; from + header_size <= end_; from += window_size - header_size) {
+bool Scanner::has_a_later_header() {
+    for (std::uint64_t from = next_ + header_size; from < end_; from += window_size - header_size) {
         const std::string_view piece = bytes_at(from, std::min<std::uint64_t>(end_ - from, window_size));
-        for (std::size_t at = piece.find(magic_and_version); at <= piece.size() - header_size;
+        for (std::size_t at = piece.find(magic_and_version); at != std::string_view::npos;
              at = piece.find(magic_and_version, at + 1)) {
-            if (from + at + Header::decode(&piece[at]).record_size() == end_) return true;
+            const bool is_cut = from + at + header_size > end_;
+            if (is_cut) return true;
+            if (at + header_size <= piece.size() && Header::decode(&piece[at]).payload_size <= max_payload) return true;
         }
     }
     return false;
 }
 
 bool Scanner::stop_at_tear(std::size_t header_and_id) {
-    // A damaged length can look like a cut, and would hide the records that follow.
-    if (a_later_record_ends_the_file()) return stop("bad length: the record runs over those that follow it");
+    // A damaged length can look like a cut, and would hide the records that follow, whole or not.
+    if (has_a_later_header()) return stop("bad length: the record runs over those that follow it");
 
     Flaw tear;
     tear.remains = bytes_at(next_, std::min<std::uint64_t>(end_ - next_, header_and_id));

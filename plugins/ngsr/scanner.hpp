@@ -50,7 +50,7 @@ private:
     std::string_view bytes_at(std::uint64_t offset, std::size_t size);
     bool stop(const std::string& why);
     bool stop_at_tear(std::size_t header_and_id);
-    bool a_later_record_ends_the_file();
+    bool has_a_later_header();
 
     const posix::File& file_;
     std::uint64_t offset_ = 0;

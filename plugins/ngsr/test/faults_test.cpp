@@ -30,12 +30,27 @@ TEST_CASE_FIXTURE(ThreeRecords, "a bad magic, version or length is Corrupted, wi
     }
 }
 
-TEST_CASE_FIXTURE(ThreeRecords, "a length that reaches past later records is not taken for a cut") {
-    std::string contents = whole + last;
-    contents[33] = 1;
-    const Store store = open_with(contents);
-    check_error(find(store, {"cat-2"}), Kind::Corrupted, "offset 0: bad length");
-    check_error(save(store, {}), Kind::Corrupted);
+TEST_CASE_FIXTURE(ThreeRecords,
+                  "a length that reaches past later records is not taken for a cut, even if they are cut") {
+    constexpr std::size_t magic_and_version = 5;
+    for (const std::size_t damaged : {std::size_t{0}, whole.size() / 2}) {
+        for (std::size_t kept = magic_and_version; kept <= last.size(); ++kept) {
+            INFO("the record at ", damaged, ", with ", kept, " bytes of the last");
+            std::string contents = whole + last.substr(0, kept);
+            contents[damaged + 33] = 1;
+            const Store store = open_with(contents);
+            const std::string message = "offset " + std::to_string(damaged) + ": bad length";
+            check_error(find(store, {"cat-1"}), Kind::Corrupted, message);
+            check_error(find(store, {"cat-2"}), Kind::Corrupted, message);
+            check_error(save(store, {}), Kind::Corrupted, message);
+            CHECK(read_file(path) == contents);
+        }
+    }
+}
+
+TEST_CASE_FIXTURE(ThreeRecords, "a cut payload that merely has the magic in it is a cut") {
+    const std::string record = wire({state("cat-1", 2, "NGSR\x01" + std::string(100, 'x'))});
+    CHECK(latest(open_with(whole + record.substr(0, record.size() - 1)), "cat-2") == "two");
 }
 
 TEST_CASE_FIXTURE(NgsrFile, "some other file is refused and left alone") {
