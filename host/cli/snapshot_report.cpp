@@ -101,17 +101,25 @@ std::uint64_t set_aside(RecordBackend& backend, const std::vector<Record>& recor
     return backend.erase(originals, writers).value().files_skipped;
 }
 
-std::optional<Record> completion_of_latest(RecordBackend& source) {
+std::optional<Record> evidence_of_snapshots(RecordBackend& source) {
     const Survey survey = survey_snapshots(source).value();
-    const Snapshot* latest = survey.latest();
-    if (latest == nullptr) return std::nullopt;
-    // A restore trusts a confirmed snapshot to have passed this check.
-    if (!latest->confirmed &&
-        !guarded([&] { detail::Catalog(source, detail::Catalog::OnDamage::note).require_distinct_ids(*latest); })) {
-        return std::nullopt;
+    const auto completion_of = [](const Snapshot& snapshot, std::string_view prefix) {
+        const std::string id = std::string(prefix).append(manifest::completion_id);
+        const std::string payload = manifest::encode({0, snapshot.ranks});
+        return Record(RecordView{id, snapshot.step, snapshot.time, payload, snapshot.epoch});
+    };
+    if (const Snapshot* latest = survey.latest()) {
+        // A restore trusts a confirmed snapshot to have passed this check.
+        const auto check = [&] {
+            detail::Catalog(source, detail::Catalog::OnDamage::note).require_distinct_ids(*latest);
+        };
+        return completion_of(*latest, latest->confirmed || guarded(check) ? "" : set_aside_prefix);
     }
-    const std::string payload = manifest::encode({0, latest->ranks});
-    return Record(RecordView{manifest::completion_id, latest->step, latest->time, payload, latest->epoch});
+    const bool may_hide_one = survey.damage && !is_unfinished_write(*survey.damage);
+    for (auto snapshot = survey.snapshots.rbegin(); snapshot != survey.snapshots.rend(); ++snapshot) {
+        if (snapshot->confirmed || may_hide_one) return completion_of(*snapshot, set_aside_prefix);
+    }
+    return std::nullopt;
 }
 
 bool ManifestGate::holds(const RecordView& record) {

@@ -27,8 +27,10 @@ std::string snapshots_as_json(const Survey& survey, const RecordTally& tally);
 /// Moves records to ids that no restore reads. Returns the number of files that it had to leave.
 std::uint64_t set_aside(RecordBackend& backend, const std::vector<Record>& records, Writers writers);
 
-/// The record that says that the latest snapshot was complete. Where it stands without the manifests, a restore fails.
-std::optional<Record> completion_of_latest(RecordBackend& source);
+/// What a copy writes first, so that its target cannot pass for a few unfinished saves. As a rule it is the record that
+/// says that the latest snapshot was complete: where that stands without the manifests, a restore fails. If no snapshot
+/// can be vouched for, it is such a record set aside, which only rules out a fresh start.
+std::optional<Record> evidence_of_snapshots(RecordBackend& source);
 
 /// Holds back a copy's manifests until the records that they vouch for are durable in the target.
 class ManifestGate {

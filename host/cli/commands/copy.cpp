@@ -27,6 +27,7 @@ public:
         bool present = false;
         const auto note = [&](const StoredRecord& /*found*/) { return present = true; };
         if (target_exists_) target_.list(snapshot_key_of(record).filter(record.id), Payloads::skip, note).value();
+        has_durable_record_ = true;
         if (present) return false;
         writer().write(record).value();
         finish();
@@ -36,6 +37,7 @@ public:
     void add(const RecordView& record) {
         const Inventory::Match match = held_.match(record);
         if (match == Inventory::Match::same) {
+            has_durable_record_ = true;
             ++skipped_;
             return;
         }
@@ -47,7 +49,9 @@ public:
             warn("the target had other bytes for " + format_version(record) + "; the source's now win");
         }
         event_bytes_ += record_overhead + record.id.size() + record.payload.size();
-        if (event_bytes_ >= event_size) commit();
+        // A restore may start afresh from a target with no record, so that state must not last.
+        if (!std::exchange(has_durable_record_, true)) finish();
+        else if (event_bytes_ >= event_size) commit();
     }
 
     void finish() {
@@ -82,6 +86,7 @@ private:
     RecordBackend& target_;
     Inventory held_;
     bool target_exists_ = false;
+    bool has_durable_record_ = false;
     std::unique_ptr<Writer> writer_;
     std::uint64_t event_bytes_ = 0;
     std::uint64_t copied_ = 0;
@@ -98,9 +103,8 @@ Exit run_copy(const Arguments& arguments) {
     if (!first_look && first_look.error().kind != BackendError::Kind::Corrupted) fail(Failure(first_look.error()));
 
     Copier copier(*target);
-    // Until its manifests follow, this keeps a restore from taking the target for a few unfinished saves.
-    std::optional<Record> promise = completion_of_latest(*source);
-    if (promise && !copier.announce(*promise)) promise.reset();
+    const std::optional<Record> evidence = evidence_of_snapshots(*source);
+    const bool has_promised = evidence && copier.announce(*evidence) && manifest::vouches(evidence->id);
     Progress progress("copying");
     ManifestGate gate;
     const auto whole = walk(*source, {}, Payloads::read, progress, [&](const StoredRecord& record) {
@@ -111,8 +115,8 @@ Exit run_copy(const Arguments& arguments) {
         for (const Record& record : manifests) copier.add(record);
         copier.finish();
     }
-    if (promise && gate.left_out(*promise) && target->supports(Extension::erase)) {
-        set_aside(*target, {*promise}, Writers::may_be_running);
+    if (has_promised && gate.left_out(*evidence) && target->supports(Extension::erase)) {
+        set_aside(*target, {*evidence}, Writers::may_be_running);
     }
     print_line(copier.summary());
     warn_unless_persistent(*target);

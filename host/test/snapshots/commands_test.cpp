@@ -53,6 +53,29 @@ TEST_CASE("an interrupted cairn copy is neither a fresh start nor an older state
     }
 }
 
+TEST_CASE("a cairn copy of plain records that stops early is no fresh start") {
+    const Site from;
+    const Site to;
+    from.put({"cell-0", 1, 3600, {'x'}, 1});
+    from.put({"cell-1", 1, 3600, std::vector<char>(1'000'000), 1});
+    const std::string program = CAIRN_BINARY_DIR "/bin/cairn";
+    expect(run_program({"prlimit", "--fsize=500000", program, "copy", from.config(), to.config()}), 5, "too large");
+    check_error(to.restore(1, R"({"if_missing": "start_fresh"})").result, Kind::NotFound, "other records");
+}
+
+TEST_CASE("a cairn copy of a store that has lost its only snapshot is no fresh start") {
+    for (const bool loses_a_file : {false, true}) {
+        CAPTURE(loses_a_file);
+        const Site from;
+        const Site to;
+        const Ending saved = from.run({.ranks = 2, .until = 1});
+        if (loses_a_file) std::filesystem::remove(from.file_of(saved.cells[7]));
+        else from.damage(saved.cells[7]);
+        expect(cairn_program({"copy", from.config(), to.config()}), 4, "left out the manifests");
+        check_error(to.restore(2, R"({"if_missing": "start_fresh"})").result, Kind::NotFound, "cairn::set-aside:");
+    }
+}
+
 TEST_CASE("cairn repair previews, names what was lost, deletes nothing, and lets a restore go on") {
     for (const std::string plugin : {"file", "hdf5"}) {
         if (!list_plugins().value().contains(plugin)) continue;
