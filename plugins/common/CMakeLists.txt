@@ -5,6 +5,7 @@ add_library(cairn-common STATIC
   batch.cpp
   batcher.cpp
   checksum.cpp
+  claims.cpp
   version_index.cpp
   posix.cpp
   task.cpp)

@@ -74,4 +74,8 @@ void Folder::sync() {
     posix::sync_folder(path_);
 }
 
+std::unique_ptr<common::Markers> Folder::markers() {
+    return std::make_unique<common::FolderMarkers>(path_);
+}
+
 } // namespace cairn::file

@@ -21,6 +21,7 @@ public:
     void remove(const segment::SegmentName& name) override;
     bool rename_aside(const segment::SegmentName& name) override;
     void sync() override;
+    std::unique_ptr<common::Markers> markers() override;
     std::size_t open_limit() const override { return open_limit_; }
 
 private:

@@ -15,6 +15,7 @@ endif()
 
 cairn_add_plugin_test(hdf5 test/hdf5_test.cpp)
 target_link_libraries(hdf5-test PRIVATE cairn-parts-suite HDF5::HDF5)
+add_dependencies(hdf5-test cairn-cli)
 
 function(imports_h5py accepted python)
   execute_process(COMMAND ${python} -c "import h5py" RESULT_VARIABLE failed ERROR_QUIET)

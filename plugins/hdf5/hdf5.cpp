@@ -77,7 +77,7 @@ private:
 class Folder final : public parts::Storage {
 public:
     explicit Folder(const OpenContext& context)
-        : path_(context.text("path")),
+        : path_(context.text("path")), markers_(path_),
           compression_(context.text("compression") == "gzip" ? Compression::gzip : Compression::none) {}
 
     std::uint64_t block_size() const override { return std::uint64_t{64} << 10U; }
@@ -95,6 +95,10 @@ public:
         if (stranger.empty()) return std::nullopt;
         fail(io_error("open " + printable(path_) + ": it is not an hdf5 store, and holds " + quote(stranger)));
     }
+
+    bool has(const Part& part) override { return markers_.has(name_of(part)); }
+    std::vector<std::string> names() override { return posix::list_folder(path_).value_or(std::vector<std::string>{}); }
+    common::Markers& markers() override { return markers_; }
 
     void create() override {
         posix::open_or_create(path_ + '/' + std::string(marker_name), O_RDONLY).close();
@@ -142,8 +146,6 @@ private:
         fail(parts::part_has_gone(describe(part)));
     }
 
-    std::vector<std::string> names() const { return posix::list_folder(path_).value_or(std::vector<std::string>{}); }
-
     static void remove_counted(const std::string& path, MaintenanceReport& report) {
         std::error_code unknown;
         const std::uintmax_t size = std::filesystem::file_size(path, unknown);
@@ -155,6 +157,7 @@ private:
     static constexpr std::uint64_t most_open_files = 64;
 
     std::string path_;
+    common::FolderMarkers markers_;
     Compression compression_;
     common::Lru<parts::Key, TableFile> open_files_{most_open_files};
 };

@@ -3,6 +3,8 @@
 #include <cairn/result.hpp>
 #include <cairn/text.hpp>
 
+#include <cstdlib>
+
 namespace cairn::hdf5 {
 
 namespace {
@@ -32,6 +34,11 @@ Session::~Session() {
 #ifndef H5_NO_DEPRECATED_SYMBOLS
     else H5Eset_auto1(old_style_handler_, handler_data_);
 #endif
+}
+
+void keep_quiet_at_exit() {
+    // HDF5's own handler was registered earlier, and so runs later.
+    [[maybe_unused]] static const int registered = std::atexit([] { H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr); });
 }
 
 std::string last_error() {

@@ -28,6 +28,10 @@ private:
     void* handler_data_ = nullptr;
 };
 
+/// HDF5 leaks a little when it meets a damaged header. At exit it then reports an "infinite loop closing library", and
+/// a debug build aborts, unless its error reports are off. This turns them off just before.
+void keep_quiet_at_exit();
+
 /// The root cause of the call that has just failed.
 std::string last_error();
 

@@ -7,7 +7,7 @@ namespace cairn::hdf5 {
 namespace {
 
 constexpr const char* format_attribute = "cairn_format";
-constexpr std::int64_t format_version = 1;
+using parts::format_version;
 
 constexpr std::size_t smallest_chunk = 512;
 constexpr std::size_t plain_chunk = std::size_t{32} << 10U;
@@ -23,6 +23,7 @@ template <class Value> hid_t type_of() {
 } // namespace
 
 template <class Status> Status TableFile::checked(Status status) {
+    if (status < 0) keep_quiet_at_exit();
     if (!channel_.status) {
         // A read may work the next time. A file that has lost a write never will.
         fail(Failure(writing_ ? channel_.status.error() : std::exchange(channel_.status, {}).error()));

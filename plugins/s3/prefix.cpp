@@ -56,6 +56,19 @@ private:
     std::atomic<bool> sequel_is_ordered_ = false;
 };
 
+class BucketMarkers final : public common::Markers {
+public:
+    explicit BucketMarkers(const Bucket& bucket) : bucket_(bucket) {}
+
+    void put(const std::string& name) override { bucket_.put(name, {}); }
+    bool has(const std::string& name) override { return bucket_.size_of(name).has_value(); }
+    void remove(const std::string& name) override { bucket_.remove(name); }
+    void sync() override {}
+
+private:
+    const Bucket& bucket_;
+};
+
 } // namespace
 
 Prefix::Prefix(const ConnectionOptions& options, std::uint64_t cache_size)
@@ -127,6 +140,10 @@ void Prefix::sync() {
     std::vector<std::future<void>> removals = std::exchange(removals_, {});
     for (const auto& removal : removals) removal.wait();
     for (auto& removal : removals) removal.get();
+}
+
+std::unique_ptr<common::Markers> Prefix::markers() {
+    return std::make_unique<BucketMarkers>(bucket_);
 }
 
 } // namespace cairn::s3

@@ -23,6 +23,7 @@ public:
     std::unique_ptr<segment::Draft> create(const segment::SegmentName& name) override;
     void remove(const segment::SegmentName& name) override;
     void sync() override;
+    std::unique_ptr<common::Markers> markers() override;
     std::size_t open_limit() const override { return 100'000; }
     bool is_remote() const override { return true; }
 

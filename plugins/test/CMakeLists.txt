@@ -1,7 +1,8 @@
 add_executable(faults-test
   damage_test.cpp edges_test.cpp failing_calls_test.cpp formats_test.cpp kills_test.cpp power_loss_test.cpp
+  races_test.cpp
   tools/disk.cpp tools/image.cpp tools/ledger.cpp tools/model.cpp tools/mount.cpp tools/run.cpp tools/sabotage.cpp
-  tools/site.cpp)
+  tools/site.cpp tools/stepper.cpp)
 target_link_libraries(faults-test PRIVATE cairn-test-support cairn::host ${CMAKE_DL_LIBS})
 target_include_directories(faults-test PRIVATE ..)
 target_compile_options(faults-test PRIVATE -Og)
@@ -23,7 +24,7 @@ foreach(plugin file hdf5 ngsr tiledb tiered)
   endif()
 endforeach()
 
-foreach(suite power-loss ext4 failing-calls allocations full-disk damage kills formats edges)
+foreach(suite power-loss ext4 failing-calls allocations full-disk damage kills races formats edges)
   add_test(NAME faults-${suite} COMMAND ${launcher} $<TARGET_FILE:faults-test> "--test-case=${suite}:*")
   # These suites bring their own disk, or need none, and run several times faster in memory.
   if(EXISTS /dev/shm AND NOT suite MATCHES "kills|ext4")

@@ -139,12 +139,14 @@ TEST_CASE("damage: a flipped bit or a cut gives the right answer or Corrupted, a
 }
 
 TEST_CASE("damage: a file that shrinks or goes under a Reader gives the right record or an error") {
-    for (const Subject& subject : subjects({"file", "hdf5"})) {
+    for (const Subject& subject : subjects({"file", "hdf5", "tiledb"})) {
         const SmallStore store(subject);
         std::size_t tries = 0;
+        std::size_t files = 0;
         for (const auto& file : store.image) {
             const std::size_t size = file.second.size();
-            for (std::size_t keep = 0; keep < size; keep += size / 16 + 1, ++tries) {
+            if (subject.is_slow() && effort() == 1 && files++ % 13 != 0) continue;
+            for (std::size_t keep = 0; keep < size; keep += size / (subject.is_slow() ? 2 : 16) + 1, ++tries) {
                 INFO(file.first, " cut to ", keep);
                 lay_image(store.site.root(), store.image);
                 const auto reader = store.site.open(Access::read_only).value()->reader().value();

@@ -74,62 +74,113 @@ bool strike(const Site& site, const Script& script, const Fault& fault, std::siz
     return chances > target;
 }
 
-/// With an effort of 10, every chance of a small script is tried. Below that, a seeded sample.
-std::set<Call> sweep(const std::vector<Fault>& faults, std::size_t quick_stride, const char* what) {
-    std::set<Call> struck_calls;
+/// The chances that a script gives a fault.
+std::size_t count_chances(const Site& site, const Script& script, const Fault& fault) {
+    std::size_t chances = 0;
+    Run(site, script).play({[&](Call call, int /*descriptor*/) {
+        chances += fault.suits(call) ? 1 : 0;
+        return Verdict{};
+    }});
+    return chances;
+}
+
+/// With an effort of 10, every chance of a small script is tried. Below that, and on a slow subject, a seeded sample.
+void sweep(const std::vector<std::string>& plugins, const std::vector<Fault>& faults, std::size_t quick_stride,
+           const char* what) {
     std::mt19937_64 random(seed());
-    for (const Subject& subject : subjects({"file", "hdf5", "ngsr"})) {
+    for (const Subject& subject : subjects(plugins)) {
         const Site site(subject);
+        std::set<Call> struck;
         std::size_t runs = 0;
         for (const Script& script : scripts_for(site)) {
             const bool is_main = subject.name == "file" || subject.name == "ngsr" || effort() >= 10;
             const std::size_t sparseness = (script.is_large() ? 10 : 1) * (is_main ? 1 : 8);
             const std::size_t stride = std::max<std::size_t>(quick_stride / effort(), 1) * sparseness;
             for (const Fault& fault : faults) {
-                for (std::size_t at = random() % stride; strike(site, script, fault, at, struck_calls); at += stride)
-                    ++runs;
+                if (!subject.is_slow()) {
+                    for (std::size_t at = random() % stride; strike(site, script, fault, at, struck); at += stride)
+                        ++runs;
+                } else if (script.plot == Script::Plot::first_run && !script.is_large()) {
+                    const std::size_t chances = count_chances(site, script, fault);
+                    for (std::size_t round = 0; round < effort(); ++round)
+                        runs += strike(site, script, fault, random() % chances, struck) ? 1 : 0;
+                }
             }
         }
         tally(subject.name, runs, what);
+        if (subject.name != "file" || faults.front().suits != any_call) continue;
+        for (const Call call : {Call::open, Call::close, Call::read, Call::write, Call::sync, Call::rename}) {
+            CHECK_MESSAGE(struck.contains(call), "the plugins make a call that is not interposed");
+        }
     }
-    return struck_calls;
 }
 
+const std::vector<std::string> on_disk{"file", "hdf5", "ngsr", "tiledb", "tiered"};
+/// TileDB reports an interrupted call as an error, and can end the process or hang when an allocation fails.
+const std::vector<std::string> without_tiledb{"file", "hdf5", "ngsr", "tiered"};
+
 TEST_CASE("failing-calls: an error is reported, and loses nothing that was acknowledged") {
-    const std::set<Call> struck = sweep({{"EIO once", any_call, {EIO}},
-                                         {"lasting EIO", any_call, {EIO}, true},
-                                         {"ENOSPC once", needs_space, {ENOSPC}},
-                                         {"lasting ENOSPC", needs_space, {ENOSPC}, true}},
-                                        10, "runs with a failing call");
-    for (const Call call : {Call::open, Call::close, Call::read, Call::write, Call::sync, Call::rename}) {
-        CHECK_MESSAGE(struck.contains(call), "the plugins make a call that is not interposed");
-    }
+    sweep(on_disk,
+          {{"EIO once", any_call, {EIO}},
+           {"lasting EIO", any_call, {EIO}, true},
+           {"ENOSPC once", needs_space, {ENOSPC}},
+           {"lasting ENOSPC", needs_space, {ENOSPC}, true}},
+          10, "runs with a failing call");
 }
 
 TEST_CASE("failing-calls: a failed sync is never retried into a success") {
-    sweep({{"a failed sync", [](Call call) { return call == Call::sync; }, {EIO}}}, 1, "runs with a failing sync");
+    sweep(on_disk, {{"a failed sync", [](Call call) { return call == Call::sync; }, {EIO}}}, 1,
+          "runs with a failing sync");
 }
 
 TEST_CASE("failing-calls: interruptions and short counts go unnoticed") {
-    sweep({{"EINTR once", can_wait, {EINTR}, false, true},
+    sweep(without_tiledb,
+          {{"EINTR once", can_wait, {EINTR}, false, true},
            {"a short count", moves_bytes, {0, true}, false, true},
            {"lasting short counts", moves_bytes, {0, true}, true, true}},
           10, "runs with an interrupted or short call");
 }
 
+TEST_CASE("failing-calls: a folder that cannot be listed is never taken for an empty one") {
+    for (const Subject& subject : subjects({"file", "hdf5", "tiledb", "tiered"})) {
+        const Site site(subject);
+        for (const std::int64_t step : {1, 2})
+            save(*site.open().value(), {made_record("a", step, 9)}, Durability::strict).value();
+        std::size_t runs = 0;
+        for (std::size_t target = 0;; target += subject.is_slow() && effort() == 1 ? 3 : 1, ++runs) {
+            INFO(subject.name, " at chance ", target);
+            const Backend backend = site.open().value();
+            std::size_t chances = 0;
+            const Saboteur saboteur{[&](Call call, int /*descriptor*/) {
+                const bool lists = call == Call::open_folder || call == Call::list;
+                return Verdict{lists && chances++ == target ? EIO : 0};
+            }};
+            const Exposure exposure(saboteur);
+            const Result<Record> found = guarded([&] { return backend->reader().value()->find_latest("a"); });
+            if (found) demand(found->time_step == 2, "find_latest gave an older record");
+            else demand_kind(found.error(), Kind::IOError);
+            if (chances <= target) break;
+        }
+        tally(subject.name, runs, "lookups with a failing listing");
+    }
+}
+
 TEST_CASE("allocations: running out of memory is an error, and loses nothing that was acknowledged") {
-    sweep({{"one failed allocation", nullptr}, {"no more memory", nullptr, {}, true}}, 19,
+    sweep(without_tiledb, {{"one failed allocation", nullptr}, {"no more memory", nullptr, {}, true}}, 19,
           "runs with a failing allocation");
 }
 
 TEST_CASE("full-disk: a real one loses nothing that was acknowledged") {
     if (!take_private_mounts()) return;
-    for (const Subject& subject : subjects({"file", "hdf5", "ngsr"})) {
+    for (const Subject& subject : subjects(on_disk)) {
         const Site site(subject);
         std::size_t runs = 0;
         for (const Script& script : scripts_for(site)) {
             if (!script.start.empty()) continue;
-            const std::size_t stride = !script.is_large() ? 4 : effort() == 1 ? 1500 : 100;
+            const bool is_quick = effort() == 1;
+            if (subject.is_slow() && is_quick && (script.is_large() || script.plot == Script::Plot::chatter)) continue;
+            const std::size_t small_stride = !subject.is_slow() ? 4 : is_quick ? 132 : 12;
+            const std::size_t stride = !script.is_large() ? small_stride : is_quick ? 1500 : 100;
             for (std::size_t kibibytes = 4;; kibibytes += stride, ++runs) {
                 INFO(subject.name, ", ", script.name(), ", on ", kibibytes, " KiB");
                 Image left;

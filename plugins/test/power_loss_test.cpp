@@ -20,7 +20,8 @@ public:
     /// `summarize` tells different promises apart.
     Cuts(const Site& site, const Promise& promise, std::string (*summarize)(const Promise&),
          std::size_t random_outcomes, std::mt19937_64& random)
-        : disk_(site.root(), order_needed_by(site)), promise_(promise), summarize_(summarize), random_(random) {
+        : disk_(site.root(), order_needed_by(site)), promise_(promise), summarize_(summarize), random_(random),
+          sparseness_(site.subject().is_slow() ? 300 : 1) {
         for (std::size_t i = 0; i < random_outcomes; ++i)
             lucks_.push_back({i % 2 == 0 ? Share::all : Share::some, Share::some});
     }
@@ -28,6 +29,7 @@ public:
     void cut() {
         disk_.look();
         for (const Disk::Luck luck : lucks_) {
+            if (sparseness_ > 1 && random_() % sparseness_ != 0) continue;
             Image image = disk_.after_power_cut(luck, random_);
             std::string text = summarize_(promise_);
             for (const auto& [name, bytes] : image) text += name + std::to_string(std::hash<std::string>{}(bytes));
@@ -47,6 +49,7 @@ private:
     const Promise& promise_;
     std::string (*summarize_)(const Promise&);
     std::mt19937_64& random_;
+    std::size_t sparseness_;
     std::vector<Disk::Luck> lucks_{{Share::none, Share::none}, {Share::all, Share::none}, {Share::all, Share::all}};
     std::set<std::string> seen_;
 };
@@ -76,13 +79,14 @@ std::size_t random_outcomes_for(const Subject& subject) {
 
 TEST_CASE("power-loss: every acknowledged commit survives, with no repair") {
     std::mt19937_64 random(seed());
-    for (const Subject& subject : subjects({"file", "hdf5", "ngsr", "tiered"})) {
+    for (const Subject& subject : subjects({"file", "hdf5", "ngsr", "tiledb", "tiered"})) {
         const Site site(subject);
         std::size_t outcomes = 0;
         for (const Script& script : scripts_for(site)) {
             INFO(subject.name, ", ", script.name());
             for (std::size_t round = 0; round < effort(); ++round) {
                 if (script.is_large() && subject.name != "file" && round != 1) continue;
+                if (subject.is_slow() && script.plot == Script::Plot::chatter && round != 1) continue;
                 outcomes +=
                     cut_at_every_point(site, script, script.is_large() ? 1 : random_outcomes_for(subject), random);
             }
@@ -93,10 +97,11 @@ TEST_CASE("power-loss: every acknowledged commit survives, with no repair") {
 
 TEST_CASE("power-loss: a restart finds the last snapshot that was acknowledged, or a later one") {
     std::mt19937_64 random(seed());
-    for (const Subject& subject : subjects({"file", "hdf5", "ngsr", "tiered"})) {
+    for (const Subject& subject : subjects({"file", "hdf5", "ngsr", "tiledb", "tiered"})) {
         const Site site(subject);
         std::size_t outcomes = 0;
-        for (std::size_t round = 0; round < (subject.plugin() == "hdf5" ? 1 : 2) * effort(); ++round) {
+        for (std::size_t round = 0; round < (subject.plugin() == "hdf5" || subject.is_slow() ? 1 : 2) * effort();
+             ++round) {
             const Durability durability = round % 2 == 0 ? Durability::relaxed : Durability::strict;
             lay_image(site.root(), {});
             std::int64_t safe_step = 0;
@@ -172,13 +177,13 @@ TEST_CASE("ext4: every acknowledged commit is on a copy of the mounted device") 
         MESSAGE("skipped: there are no loop devices");
         return;
     }
-    for (const Subject& subject : subjects({"file", "hdf5", "ngsr"})) {
+    for (const Subject& subject : subjects({"file", "hdf5", "ngsr", "tiledb"})) {
         if (effort() == 1 && subject.name != "file") continue;
         const Site site(subject);
         std::size_t copies = 0;
         for (const Script& script : scripts_for(site)) {
             INFO(subject.name, ", ", script.name());
-            if (!script.is_large()) copies += cut_on_ext4(site, script, effort() == 1 ? 5 : 1);
+            if (!script.is_large()) copies += cut_on_ext4(site, script, subject.is_slow() ? 7 : effort() == 1 ? 5 : 1);
         }
         tally(subject.name, copies, "copies of a mounted ext4 device");
     }

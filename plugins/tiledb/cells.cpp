@@ -160,6 +160,13 @@ std::vector<parts::Part> read_parts(const tiledb::Context& context, const tiledb
     return found;
 }
 
+bool has_part(const tiledb::Context& context, const tiledb::Array& array, const parts::Key& key) {
+    std::vector<std::uint64_t> tag(1);
+    tiledb::Query query = read_query(context, array, within(key, first, first));
+    query.set_data_buffer("tag", tag).submit();
+    return received(query, "tag").second > 0;
+}
+
 parts::Table read_table(const tiledb::Context& context, const tiledb::Array& array, const parts::Key& key) {
     tiledb::Query query = read_query(context, array, within(key, any, first));
     parts::Table table;

@@ -19,6 +19,7 @@ void write_rows(tiledb::Query& query, const parts::Key& key, std::uint64_t first
                 std::span<const std::uint64_t> checksums);
 
 std::vector<parts::Part> read_parts(const tiledb::Context& context, const tiledb::Array& array);
+bool has_part(const tiledb::Context& context, const tiledb::Array& array, const parts::Key& key);
 /// It has no rows if the array lacks the part.
 parts::Table read_table(const tiledb::Context& context, const tiledb::Array& array, const parts::Key& key);
 /// False if the array lacks some of the bytes.

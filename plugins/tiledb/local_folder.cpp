@@ -38,12 +38,27 @@ std::uint64_t sync_tree(const fs::path& folder) {
     return size;
 }
 
+std::string commit_name_of(const fs::path& fragment) {
+    return fragment.filename().string().append(commit_suffix);
+}
+
 } // namespace
+
+DraftFolder::DraftFolder(const std::string& array)
+    : path_(array + '/' + std::string(draft_prefix) + std::to_string(std::random_device{}())) {}
+
+DraftFolder::~DraftFolder() {
+    guarded([&] { fs::remove_all(path_); });
+}
 
 bool LocalFolder::has_array() const {
     const fs::path folder(path_);
     const std::vector<std::string> names = names_in(folder);
     if (!names_in(folder / schemas_folder).empty()) {
+        for (const std::string& name : names) {
+            if (name.starts_with(hidden_prefix) || name.find('_') != std::string::npos) continue;
+            fail(io_error("open " + printable(path_) + ": TileDB cannot open an array that holds " + quote(name)));
+        }
         if (!posix::list_folder(folder / commits_folder) && !names_in(folder / fragments_folder).empty()) {
             posix::fail_with(ENOENT, "list", folder / commits_folder);
         }
@@ -51,7 +66,7 @@ bool LocalFolder::has_array() const {
     }
     for (const std::string& name : names) {
         // A creation that was killed, or is under way, has made only empty folders.
-        if (name.starts_with('.') || name == "lost+found") continue;
+        if (name.starts_with(hidden_prefix)) continue;
         if (name.starts_with("__") && names_in(folder / name).empty()) continue;
         if (!names_in(folder / schemas_folder).empty()) return true;
         fail(io_error("open " + printable(path_) + ": it is not a TileDB array, and holds " + quote(name)));
@@ -62,21 +77,16 @@ bool LocalFolder::has_array() const {
 void LocalFolder::create(const std::function<void(const std::string&)>& make) const {
     posix::make_folders(path_);
     const fs::path folder(path_);
-    const fs::path draft = folder / (std::string(draft_prefix) + std::to_string(std::random_device{}()));
-    const Result<void> made = guarded([&] {
-        make(draft);
-        sync_tree(draft / schemas_folder);
-        for (const std::string& name : names_in(draft)) {
-            if (name != schemas_folder) fs::create_directory(folder / name);
-        }
-        std::error_code error;
-        fs::rename(draft / schemas_folder, folder / schemas_folder, error);
-        if (error && !has_array()) posix::fail_with(error.value(), "create", path_);
-        posix::sync_folder(path_);
-    });
-    std::error_code ignored;
-    fs::remove_all(draft, ignored);
-    made.value();
+    const DraftFolder own(path_);
+    const fs::path draft = own.path();
+    make(draft);
+    sync_tree(draft / schemas_folder);
+    for (const std::string& name : names_in(draft)) {
+        if (name != schemas_folder) fs::create_directory(folder / name);
+    }
+    std::error_code error;
+    fs::rename(draft / schemas_folder, folder / schemas_folder, error);
+    if (error && !has_array()) posix::fail_with(error.value(), "create", path_);
 }
 
 void LocalFolder::require_room_for_file(std::uint64_t size) const {
@@ -87,18 +97,50 @@ void LocalFolder::require_room_for_file(std::uint64_t size) const {
     }
 }
 
-std::uint64_t LocalFolder::sync_fragment(const std::string& uri) const {
+void LocalFolder::prepare(const DraftFolder& draft) const {
     const fs::path folder(path_);
-    const std::string name = fs::path(uri).filename();
-    const std::uint64_t size = sync_tree(folder / fragments_folder / name);
-    posix::sync_folder(folder / fragments_folder);
-    posix::File::open(folder / commits_folder / (name + std::string(commit_suffix)), O_RDONLY).sync();
-    sync_commits();
+    const fs::path schemas = fs::path(draft.path()) / schemas_folder;
+    fs::create_directories(schemas);
+    for (const std::string& name : names_in(folder / schemas_folder)) {
+        if (fs::is_regular_file(folder / schemas_folder / name))
+            fs::copy_file(folder / schemas_folder / name, schemas / name);
+    }
+    for (const std::string_view name : {fragments_folder, commits_folder}) {
+        fs::create_directory(draft.path() / fs::path(name));
+        fs::create_directory(folder / name); // A copy of an array may have dropped its empty folders.
+    }
+}
+
+std::uint64_t LocalFolder::adopt_fragment(const DraftFolder& draft, const std::string& uri) const {
+    const fs::path from(draft.path());
+    const fs::path to(path_);
+    const fs::path fragment = fragments_folder / fs::path(uri).filename();
+    const fs::path commit = fs::path(commits_folder) / commit_name_of(fragment);
+    const std::uint64_t size = sync_tree(from / fragment);
+    posix::File::open(from / commit, O_RDONLY).sync();
+    // Whoever made the array may have died, or failed, before it was durable.
+    posix::sync_folder(to);
+    const Result<void> adopted = guarded([&] {
+        fs::rename(from / fragment, to / fragment);
+        posix::sync_folder(to / fragments_folder);
+        fs::rename(from / commit, to / commit);
+        posix::sync_folder(to / commits_folder);
+    });
+    if (!adopted) guarded([&] { remove_fragments({uri}); });
+    adopted.value();
     return size;
 }
 
-void LocalFolder::sync_commits() const {
-    posix::sync_folder(fs::path(path_) / commits_folder);
+void LocalFolder::remove_fragments(const std::vector<std::string>& uris) const {
+    const fs::path folder(path_);
+    for (const std::string& uri : uris) posix::remove_file(folder / commits_folder / commit_name_of(uri));
+    posix::sync_folder(folder / commits_folder);
+    for (const std::string& uri : uris) {
+        std::error_code error;
+        fs::remove_all(folder / fragments_folder / fs::path(uri).filename(), error);
+        // Another process may be removing it too.
+        if (error && error != std::errc::no_such_file_or_directory) posix::fail_with(error.value(), "remove", uri);
+    }
 }
 
 void LocalFolder::remove_leftovers(MaintenanceReport& report) const {

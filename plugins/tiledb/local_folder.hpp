@@ -1,5 +1,5 @@
 // What TileDB leaves undone for an array on a file system: it syncs no folders, creates an array in several steps,
-// and takes a folder that it cannot read for an empty one.
+// commits a fragment before it is durable, and takes a folder that it cannot read for an empty one.
 #pragma once
 
 #include <cairn/record_backend.hpp>
@@ -14,6 +14,23 @@ inline constexpr std::string_view commits_folder = "__commits";
 inline constexpr std::string_view commit_suffix = ".wrt";
 inline constexpr std::string_view merged_commits_suffix = ".con";
 
+/// TileDB takes any other name in an array's folder for a fragment's.
+inline const std::string hidden_prefix = ".";
+
+/// A hidden folder inside an array's, which goes with this object.
+class DraftFolder {
+public:
+    explicit DraftFolder(const std::string& array);
+    ~DraftFolder();
+    DraftFolder(const DraftFolder&) = delete;
+    DraftFolder& operator=(const DraftFolder&) = delete;
+
+    const std::string& path() const { return path_; }
+
+private:
+    std::string path_;
+};
+
 class LocalFolder {
 public:
     explicit LocalFolder(std::string path) : path_(std::move(path)) {}
@@ -25,9 +42,12 @@ public:
 
     /// Raises IOError where TileDB's write would raise SIGXFSZ.
     void require_room_for_file(std::uint64_t size) const;
-    /// Returns the fragment's size.
-    std::uint64_t sync_fragment(const std::string& uri) const;
-    void sync_commits() const;
+    /// Makes `draft` an empty array with this one's schema, for one fragment to be written to.
+    void prepare(const DraftFolder& draft) const;
+    /// Moves that fragment here, and commits it once it is durable. Returns its size.
+    std::uint64_t adopt_fragment(const DraftFolder& draft, const std::string& uri) const;
+    /// Their commits go first, and durably, so that none is left without its fragment.
+    void remove_fragments(const std::vector<std::string>& uris) const;
     /// Removes the fragments that were never committed. REQUIRES: nobody is writing.
     void remove_leftovers(MaintenanceReport& report) const;
 

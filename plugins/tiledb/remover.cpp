@@ -10,10 +10,10 @@ std::string Remover::commit_of(const std::string& fragment) const {
 }
 
 void Remover::delete_fragments(const std::vector<std::string>& fragments) const {
+    if (local_) return local_->remove_fragments(fragments);
     for (const std::string& fragment : fragments) {
         if (files_.is_file(commit_of(fragment))) files_.remove_file(commit_of(fragment));
     }
-    if (local_) local_->sync_commits();
     for (const std::string& fragment : fragments) {
         if (files_.is_dir(fragment)) files_.remove_dir(fragment);
     }

@@ -1,7 +1,9 @@
 // One TileDB array, with a fragment for each flush.
 #include "common/at_exit.hpp"
 #include "common/parts/backend.hpp"
+#include "common/posix.hpp"
 #include "tiledb/cells.hpp"
+#include "tiledb/remote_markers.hpp"
 #include "tiledb/remover.hpp"
 
 #include <cairn/plugin.hpp>
@@ -52,6 +54,8 @@ public:
         settings_.emplace("sm.mem.malloc_trim", "false");
         if (local_) settings_.emplace("vfs.s3.skip_init", "true");
         context_ = call("open", [&] { return std::make_unique<tiledb::Context>(tiledb::Config(settings_)); });
+        if (local_) markers_ = std::make_unique<common::FolderMarkers>(uri_, hidden_prefix);
+        else markers_ = call("open", [&] { return std::make_unique<RemoteMarkers>(*context_, uri_); });
         [[maybe_unused]] static const int registered = std::atexit([] { library_is_torn_down = true; });
     }
 
@@ -59,6 +63,7 @@ public:
         if (!library_is_torn_down) return;
         // Closing them would free what TileDB's own exit handlers have freed.
         static_cast<void>(context_.release());
+        static_cast<void>(markers_.release());
         static_cast<void>(new (std::nothrow) std::shared_ptr(std::move(array_)));
     }
 
@@ -70,7 +75,7 @@ public:
             // Opening fails if another process removes a fragment meanwhile.
             for (int attempts_left = 3;; --attempts_left) {
                 try {
-                    forget_array();
+                    forget_listing();
                     return read_parts(*context_, *array());
                 } catch (const tiledb::TileDBError&) {
                     if (attempts_left == 0) throw;
@@ -78,6 +83,27 @@ public:
             }
         });
     }
+
+    void forget_listing() override {
+        const std::lock_guard lock(mutex_);
+        array_.reset();
+    }
+
+    bool has(const Part& part) override {
+        return call("read", [&] { return has_part(*context_, *array(), part.key); });
+    }
+
+    std::vector<std::string> names() override {
+        std::vector<std::string> found = local_ ? posix::list_folder(uri_).value_or(std::vector<std::string>{})
+                                                : call("list", [&] { return tiledb::VFS(*context_).ls(uri_); });
+        for (std::string& name : found) {
+            name.erase(0, name.rfind('/') + 1);
+            if (name.starts_with(hidden_prefix)) name.erase(0, hidden_prefix.size());
+        }
+        return found;
+    }
+
+    common::Markers& markers() override { return *markers_; }
 
     void create() override {
         call("create", [&] {
@@ -117,7 +143,9 @@ public:
     void remove(std::span<const Part> parts, Writers writers, MaintenanceReport& report) override {
         call("erase from", [&] {
             if (!parts.empty()) remover().remove(parts, report);
-            forget_array();
+            // An earlier try may have removed them, and then failed or died.
+            else if (local_) local_->remove_fragments({});
+            forget_listing();
             if (local_ && writers == Writers::stopped) local_->remove_leftovers(report);
         });
     }
@@ -126,7 +154,7 @@ private:
     class FragmentWriter final : public parts::PartWriter {
     public:
         FragmentWriter(ArrayStorage& storage, const parts::Key& key)
-            : storage_(storage), key_(key), array_(open_array(*storage.context_, storage.uri_, TILEDB_WRITE,
+            : storage_(storage), key_(key), array_(open_array(*storage.context_, place_to_write(), TILEDB_WRITE,
                                                               key.sequence / microseconds_per_millisecond)),
               query_(*storage.context_, *array_, TILEDB_WRITE) {
             query_.set_layout(TILEDB_GLOBAL_ORDER);
@@ -144,21 +172,26 @@ private:
             storage_.call("write", [&] {
                 query_.finalize();
                 const std::string fragment = query_.fragment_uri(0);
-                const Result<void> durable = guarded([&] {
-                    array_->close();
-                    if (storage_.local_) report.bytes_added += storage_.local_->sync_fragment(fragment);
-                });
-                if (!durable) guarded([&] { storage_.remover().delete_fragments({fragment}); });
-                durable.value();
+                const Result<void> closed = guarded([&] { array_->close(); });
+                if (!closed && !draft_) guarded([&] { storage_.remover().delete_fragments({fragment}); });
+                closed.value();
+                if (draft_) report.bytes_added += storage_.local_.value().adopt_fragment(*draft_, fragment);
             });
-            storage_.forget_array();
+            storage_.forget_listing();
             ++report.files_added;
             return {key_};
         }
 
     private:
+        std::string place_to_write() {
+            if (!storage_.local_) return storage_.uri_;
+            storage_.local_->prepare(draft_.emplace(storage_.uri_));
+            return draft_->path();
+        }
+
         ArrayStorage& storage_;
         parts::Key key_;
+        std::optional<DraftFolder> draft_;
         std::shared_ptr<tiledb::Array> array_;
         tiledb::Query query_;
         std::uint64_t rows_ = 0;
@@ -208,11 +241,6 @@ private:
         return array_ = std::move(opened);
     }
 
-    void forget_array() {
-        const std::lock_guard lock(mutex_);
-        array_.reset();
-    }
-
     Remover remover() const { return {*context_, uri_, local_}; }
 
     std::string uri_;
@@ -220,6 +248,7 @@ private:
     bool compressed_;
     std::optional<LocalFolder> local_;
     std::unique_ptr<tiledb::Context> context_;
+    std::unique_ptr<common::Markers> markers_;
     std::mutex mutex_;
     std::shared_ptr<tiledb::Array> array_;
 };

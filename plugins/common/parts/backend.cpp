@@ -1,5 +1,7 @@
 #include "common/parts/backend.hpp"
 
+#include "common/format_marker.hpp"
+
 namespace cairn::parts {
 
 class Backend::Snapshot final : public kit::View {
@@ -92,14 +94,30 @@ void Backend::note_sequence(std::uint64_t sequence) {
     }
 }
 
-std::vector<Part> Backend::parts_now() {
-    auto parts = list_in_order();
+common::Claims Backend::read_markers() {
+    common::Claims claims;
+    for (const std::string& name : storage_->names()) {
+        if (!claims.note(name)) common::refuse_other_format(name, format_version, location());
+    }
+    return claims;
+}
+
+Survey Backend::survey() {
+    // The claims first: one that has gone by then has left its part for the listing to find.
+    Survey found{.claims = read_markers()};
+    const auto parts = list_in_order();
     if (!parts) fail(io_error("read from " + location() + ": there is no such store"));
-    return std::move(*parts);
+    for (const Part& part : *parts)
+        (found.claims.is_void(part.key.tag) ? found.void_parts : found.parts).push_back(part);
+    return found;
+}
+
+Site Backend::site() {
+    return {*storage_, location(), [this] { return survey(); }};
 }
 
 std::vector<Part> Backend::published_parts() {
-    std::vector<Part> parts = parts_now();
+    std::vector<Part> parts = survey().parts;
     std::erase_if(parts, [&](const Part& part) { return part.key == unpublished_; });
     return parts;
 }
@@ -122,6 +140,7 @@ std::unique_ptr<kit::View> Backend::open_view() {
 
 void Backend::begin_event() {
     if (created_) return;
+    read_markers();
     if (!list_in_order()) storage_->create();
     before_first_event();
     created_ = true;
@@ -166,6 +185,7 @@ Result<void> Backend::list(const Filter& filter, Payloads payloads, const Record
 }
 
 Result<bool> Backend::exists() {
+    read_markers();
     return storage_->list().has_value();
 }
 
@@ -191,29 +211,26 @@ Result<void> Backend::verify(const RecordVisitor& on_record, const DamageVisitor
 template <class Change> MaintenanceReport Backend::maintain(const char* operation, const Change& change) {
     const auto no_commits = lock_for_change(operation);
     batcher_.flush();
-    Result<MaintenanceReport> report = guarded([&] { return change(parts_now()); });
+    Result<MaintenanceReport> report = guarded([&] { return change(site()); });
     refresh().value();
     return report.value();
 }
 
 Result<MaintenanceReport> Backend::erase(std::span<const Filter> filters, Writers writers) {
     // This backend's own part under way is not a leftover.
-    return maintain("erase from", [&](const std::vector<Part>& parts) {
-        return erase_from(*storage_, parts, filters, draft_ ? Writers::may_be_running : writers);
+    return maintain("erase from", [&](const Site& site) {
+        return erase_from(site, filters, draft_ ? Writers::may_be_running : writers);
     });
 }
 
 Result<MaintenanceReport> Backend::compact(Writers writers) {
-    return maintain("compact", [&](const std::vector<Part>& parts) {
-        return merge_small(*storage_, parts, draft_ ? Writers::may_be_running : writers);
-    });
+    return maintain("compact",
+                    [&](const Site& site) { return merge_small(site, draft_ ? Writers::may_be_running : writers); });
 }
 
 MaintenanceReport Backend::repair_with(RepairMode mode, const DamageVisitor& on_damage, const SetAside& set_aside) {
-    const auto work = [&](const std::vector<Part>& parts) {
-        return replace_damaged(*storage_, parts, mode, on_damage, set_aside);
-    };
-    return mode == RepairMode::dry_run ? work(parts_now()) : maintain("repair", work);
+    const auto work = [&](const Site& site) { return replace_damaged(site, mode, on_damage, set_aside); };
+    return mode == RepairMode::dry_run ? work(site()) : maintain("repair", work);
 }
 
 } // namespace cairn::parts

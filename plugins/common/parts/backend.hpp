@@ -45,7 +45,10 @@ private:
 
     Snapshot snapshot();
     std::optional<std::vector<Part>> list_in_order();
-    std::vector<Part> parts_now();
+    /// Raises IOError for a store of another version.
+    common::Claims read_markers();
+    Survey survey();
+    Site site();
     /// REQUIRES: the mutex is held.
     std::vector<Part> published_parts();
     void note_sequence(std::uint64_t sequence);

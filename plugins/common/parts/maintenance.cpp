@@ -49,10 +49,19 @@ void each_record(Storage& storage, const Part& part, std::span<const Filter> dro
     }
 }
 
-/// Makes one part of the records that `feed(take)` gives. REQUIRES: it gives at least one.
+/// Makes one part of the records that `feed(take)` gives from `inputs`. REQUIRES: it gives at least one.
 template <class Feed>
-void write_replacement(Storage& storage, const Key& of, MaintenanceReport& report, const Feed& feed) {
-    Draft draft(storage, replacement_key(of));
+Part write_replacement(const Site& site, std::span<const Part> inputs, MaintenanceReport& report, const Feed& feed) {
+    Storage& storage = site.storage;
+    const Key key = replacement_key(inputs.back().key);
+    const common::Claim claim{key.tag, std::ranges::min(inputs, {}, &Part::first_step).first_step,
+                              std::ranges::max(inputs, {}, &Part::last_step).last_step};
+    common::Rewrite rewrite(storage.markers(), claim, site.location);
+    storage.forget_listing();
+    for (const Part& input : inputs) {
+        rewrite.require_input(input.key.tag, input.key.is_replacement(), [&] { return storage.has(input); });
+    }
+    Draft draft(storage, key);
     common::Columns piece;
     feed([&](const RecordView& record) {
         if (piece.bytes() >= piece_size) {
@@ -62,12 +71,26 @@ void write_replacement(Storage& storage, const Key& of, MaintenanceReport& repor
         piece.add(record);
     });
     draft.append(piece, piece.size());
-    draft.finish(report);
+    Part output;
+    rewrite.publish([&] { output = draft.finish(report); },
+                    [&] {
+                        storage.remove({&output, 1}, Writers::may_be_running, report);
+                    });
+    return output;
 }
 
 class Job {
 public:
-    explicit Job(Storage& storage) : storage_(storage) {}
+    Job(const Site& site, Writers writers) : site_(site), writers_(writers) {}
+
+    /// With the writers stopped, it first removes what killed rewrites left.
+    Survey look_and_sweep() {
+        Survey survey = site_.look();
+        if (writers_ != Writers::stopped || survey.claims.empty()) return survey;
+        site_.storage.remove(survey.void_parts, Writers::may_be_running, report_);
+        std::exchange(survey.claims, {}).sweep(site_.storage.markers());
+        return survey;
+    }
 
     /// Runs `work`. False if it met damage.
     template <class Work> bool attempt(const Work& work) {
@@ -77,25 +100,48 @@ public:
     }
 
     /// Copies what `dropped` does not take into one new part, and marks the inputs to go.
-    void replace(std::span<const Part> inputs, std::span<const Filter> dropped) {
+    Part replace(std::span<const Part> inputs, std::span<const Filter> dropped) {
         const auto give_up = [](const BackendError& fault, const StoredRecord&) { fail(Failure(fault)); };
-        write_replacement(storage_, inputs.back().key, report_, [&](const auto& take) {
-            for (const Part& input : inputs) each_record(storage_, input, dropped, take, give_up);
+        const Part output = write_replacement(site_, inputs, report_, [&](const auto& take) {
+            for (const Part& input : inputs) each_record(site_.storage, input, dropped, take, give_up);
         });
         doomed_.insert(doomed_.end(), inputs.begin(), inputs.end());
+        return output;
     }
 
-    void drop(const Part& part) { doomed_.push_back(part); }
+    /// Marks it to go if any of its records pass `filters`. Returns the part that has the others.
+    std::optional<Part> erase(const Part& part, std::span<const Filter> filters) {
+        std::vector<Filter> near(filters.begin(), filters.end());
+        std::erase_if(near, [&](const Filter& filter) { return !part.may_have(filter.first_step, filter.last_step); });
+        std::optional<Part> rest;
+        if (near.empty()) return rest;
+        attempt([&] {
+            const common::Columns columns = read_checked_table(site_.storage, part).columns;
+            std::size_t passing = 0;
+            for (std::size_t row = 0; row < columns.size(); ++row) {
+                if (common::passes_any(near, fields_of(columns, row))) ++passing;
+            }
+            if (passing == columns.size()) doomed_.push_back(part);
+            else if (passing > 0) rest = replace({&part, 1}, near);
+        });
+        return rest;
+    }
 
-    MaintenanceReport finish(Writers writers) {
+    bool has_doomed() const { return !doomed_.empty(); }
+
+    void remove_doomed() {
         std::ranges::reverse(doomed_);
-        storage_.remove(doomed_, writers, report_);
+        site_.storage.remove(std::exchange(doomed_, {}), writers_, report_);
+    }
+
+    MaintenanceReport outcome() const {
         damage_.value();
         return report_;
     }
 
 private:
-    Storage& storage_;
+    const Site& site_;
+    Writers writers_;
     std::vector<Part> doomed_;
     MaintenanceReport report_;
     Result<void> damage_;
@@ -103,28 +149,29 @@ private:
 
 } // namespace
 
-MaintenanceReport erase_from(Storage& storage, std::span<const Part> parts, std::span<const Filter> filters,
-                             Writers writers) {
-    Job job(storage);
-    for (const Part& part : parts) {
-        std::vector<Filter> near(filters.begin(), filters.end());
-        std::erase_if(near, [&](const Filter& filter) { return !part.may_have(filter.first_step, filter.last_step); });
-        if (near.empty()) continue;
-        job.attempt([&] {
-            const common::Columns columns = read_checked_table(storage, part).columns;
-            std::size_t passing = 0;
-            for (std::size_t row = 0; row < columns.size(); ++row) {
-                if (common::passes_any(near, fields_of(columns, row))) ++passing;
-            }
-            if (passing == columns.size()) job.drop(part);
-            else if (passing > 0) job.replace({&part, 1}, near);
-        });
-    }
-    return job.finish(writers);
+MaintenanceReport erase_from(const Site& site, std::span<const Filter> filters, Writers writers) {
+    Job job(site, writers);
+    std::set<Key> examined;
+    bool is_first = true;
+    common::erase_for_good(site.storage.markers(), filters, site.location, [&] {
+        Survey survey = is_first ? job.look_and_sweep() : site.look();
+        common::ErasePass pass{std::move(survey.claims), {}};
+        for (const Part& part : survey.parts) {
+            pass.listed.insert(part.key.tag);
+            // What a writer has added since the erase began is none of its business.
+            if (!examined.insert(part.key).second || (!is_first && !part.key.is_replacement())) continue;
+            if (const std::optional<Part> rest = job.erase(part, filters)) examined.insert(rest->key);
+        }
+        pass.removed_any = job.has_doomed();
+        if (std::exchange(is_first, false) || pass.removed_any) job.remove_doomed();
+        return pass;
+    });
+    return job.outcome();
 }
 
-MaintenanceReport merge_small(Storage& storage, std::span<const Part> parts, Writers writers) {
-    Job job(storage);
+MaintenanceReport merge_small(const Site& site, Writers writers) {
+    Job job(site, writers);
+    const std::vector<Part> parts = job.look_and_sweep().parts;
     // Only neighbours merge, so that the order of writing holds.
     std::vector<Part> run;
     std::uint64_t run_bytes = 0;
@@ -136,7 +183,7 @@ MaintenanceReport merge_small(Storage& storage, std::span<const Part> parts, Wri
     for (const Part& part : parts) {
         std::uint64_t bytes = 0;
         const bool sound = job.attempt([&] {
-            const common::Columns columns = read_checked_table(storage, part).columns;
+            const common::Columns columns = read_checked_table(site.storage, part).columns;
             bytes = columns.bytes() + columns.payload_offsets.back();
         });
         if (!sound || run_bytes + bytes > largest_merge) end_run();
@@ -144,13 +191,15 @@ MaintenanceReport merge_small(Storage& storage, std::span<const Part> parts, Wri
         run_bytes += bytes;
     }
     end_run();
-    return job.finish(writers);
+    job.remove_doomed();
+    return job.outcome();
 }
 
-MaintenanceReport replace_damaged(Storage& storage, std::span<const Part> parts, RepairMode mode,
-                                  const DamageVisitor& on_damage, const SetAside& set_aside) {
+MaintenanceReport replace_damaged(const Site& site, RepairMode mode, const DamageVisitor& on_damage,
+                                  const SetAside& set_aside) {
+    Storage& storage = site.storage;
     MaintenanceReport report;
-    for (const Part& part : parts) {
+    for (const Part& part : site.look().parts) {
         bool has_whole = false;
         bool has_lost = false;
         const Result<void> table = damage_of([&] {
@@ -166,7 +215,7 @@ MaintenanceReport replace_damaged(Storage& storage, std::span<const Part> parts,
         ++report.files_removed;
         if (mode == RepairMode::dry_run) continue;
         if (has_whole) {
-            write_replacement(storage, part.key, report, [&](const auto& take) {
+            write_replacement(site, {&part, 1}, report, [&](const auto& take) {
                 each_record(storage, part, {}, take, [](const BackendError&, const StoredRecord&) {});
             });
         }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/batch.hpp"
+#include "common/claims.hpp"
 
 #include <cairn/record_backend.hpp>
 
@@ -9,11 +10,15 @@
 
 namespace cairn::parts {
 
+/// No file marks this version. A store with the marker of another is refused.
+inline constexpr std::int64_t format_version = 1;
+
 /// Parts count as written in the order of their keys.
 struct Key {
     std::uint64_t sequence = 0; ///< Microseconds since 1970, or else one more than any that the writer has seen.
     std::uint64_t tag = 0;      ///< Random. A part that replaces another keeps its sequence and the upper half of this.
 
+    bool is_replacement() const { return tag % 2 == 1; }
     auto operator<=>(const Key&) const = default;
 };
 
@@ -67,6 +72,12 @@ public:
 
     /// In any order. Nothing where there is no store yet; IOError where there is something else.
     virtual std::optional<std::vector<Part>> list() = 0;
+    /// Drops what was kept from the last listing, so that `has` asks the store.
+    virtual void forget_listing() {}
+    virtual bool has(const Part& part) = 0;
+    /// All that lies where the markers do.
+    virtual std::vector<std::string> names() = 0;
+    virtual common::Markers& markers() = 0;
     /// Other processes may be doing the same.
     virtual void create() = 0;
     virtual std::unique_ptr<PartWriter> start(const Key& key) = 0;

@@ -82,11 +82,12 @@ void Draft::append(const common::Columns& columns, std::size_t rows) {
 }
 
 Key new_key(std::uint64_t sequence) {
-    return replacement_key({sequence, (random_half() >> 1U) << half}); // Readers in other languages want 63 bits.
+    // Readers in other languages want 63 bits.
+    return {sequence, (random_half() >> 1U) << half | random_half() >> 1U << 1U};
 }
 
 Key replacement_key(const Key& original) {
-    return {original.sequence, original.tag >> half << half | random_half()};
+    return {original.sequence, original.tag >> half << half | random_half() | 1U};
 }
 
 } // namespace cairn::parts

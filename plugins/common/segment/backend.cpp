@@ -51,40 +51,42 @@ Result<void> SegmentBackend::verify(const RecordVisitor& on_record, const Damage
     return verify_segments(catalog()->segments(), settings_.helped, on_record, on_damage);
 }
 
+/// REQUIRES: the writing hooks are locked out.
 template <class Operation>
-Result<MaintenanceReport> SegmentBackend::maintain(const char* name, Writers writers, const Operation& operation) {
-    const auto lock = lock_for_change(name);
-    seal_own();
-    forget_listing();
-    relist();
-    auto report = guarded([&] {
-        Maintenance maintenance(*volume_, settings_, writers);
-        maintenance.sweep(temporary_);
-        return operation(maintenance);
-    });
-    // An event under way keeps this backend's own segment open, and out of reach.
-    if (report && !own_segments().empty()) ++report->files_skipped;
+Result<MaintenanceReport> SegmentBackend::maintain(Writers writers, const Operation& operation) {
+    const auto look = [this] {
+        forget_listing();
+        relist();
+        return Listing{known_segments(), leftovers_, claims_};
+    };
+    auto report = guarded([&] { return operation(Maintenance(*volume_, location(), settings_, writers, look)); });
     forget_listing();
     return report;
 }
 
+template <class Operation>
+Result<MaintenanceReport> SegmentBackend::change(const char* name, Writers writers, const Operation& operation) {
+    const auto lock = lock_for_change(name);
+    seal_own();
+    auto report = maintain(writers, operation);
+    // An event under way keeps this backend's own segment open, and out of reach.
+    if (report && !own_segments().empty()) ++report->files_skipped;
+    return report;
+}
+
 Result<MaintenanceReport> SegmentBackend::erase(std::span<const Filter> filters, Writers writers) {
-    return maintain("erase from", writers, [&](Maintenance& work) { return work.erase(known_segments(), filters); });
+    return change("erase from", writers, [&](Maintenance&& work) { return work.erase(filters); });
 }
 
 Result<MaintenanceReport> SegmentBackend::compact(Writers writers) {
-    return maintain("compact", writers, [&](Maintenance& work) { return work.compact(known_segments()); });
+    return change("compact", writers, [](Maintenance&& work) { return work.compact(); });
 }
 
 Result<MaintenanceReport> SegmentBackend::repair(Writers writers, RepairMode mode, const DamageVisitor& on_damage) {
     const auto lock = mode == RepairMode::dry_run ? lock_writing() : lock_for_change("repair");
     if (mode == RepairMode::apply) seal_own();
-    forget_segments();
-    relist();
-    auto report =
-        guarded([&] { return Maintenance(*volume_, settings_, writers).repair(known_segments(), mode, on_damage); });
-    forget_listing();
-    return report;
+    known_.clear(); // The files may have been damaged since they were read.
+    return maintain(writers, [&](Maintenance&& work) { return work.repair(mode, on_damage); });
 }
 
 void SegmentBackend::adopt(SharedSegment segment) {
@@ -117,7 +119,8 @@ std::shared_ptr<const Catalog> SegmentBackend::catalog() {
 }
 
 std::optional<std::vector<SegmentName>> SegmentBackend::list_segments() {
-    auto names = survey(*volume_, location());
+    claims_ = {};
+    auto names = survey(*volume_, location(), &claims_);
     if (!names) return names;
     std::erase_if(*names, [&](const SegmentName& name) { return is_own(name); });
     for (const SegmentName& name : *names) highest_listed_ = std::max(highest_listed_, name.origin.generation);
@@ -132,10 +135,10 @@ bool SegmentBackend::try_relist() {
         if (!names && own_segments().empty()) return false;
 
         std::unordered_map<std::uint64_t, SharedSegment> found;
-        temporary_.clear();
+        leftovers_.clear();
         const auto take = [&](const SegmentName& name) {
-            if (name.state == State::temporary) {
-                temporary_.push_back(name);
+            if (name.state == State::temporary || claims_.is_void(name.seed())) {
+                leftovers_.push_back(name);
                 return true;
             }
             const auto known = known_.find(name.seed());
@@ -165,12 +168,6 @@ void SegmentBackend::forget_listing() {
 void SegmentBackend::release_readings() {
     sources_.clear();
     cursors_.clear();
-}
-
-/// Also drops what was learned from the files, which may have been damaged since.
-void SegmentBackend::forget_segments() {
-    forget_listing();
-    known_.clear();
 }
 
 std::vector<SharedSegment> SegmentBackend::known_segments() const {

@@ -58,10 +58,10 @@ private:
     std::optional<std::vector<SegmentName>> list_segments();
     bool try_relist();
     void relist();
-    void forget_segments();
     std::vector<SharedSegment> known_segments() const;
+    template <class Operation> Result<MaintenanceReport> maintain(Writers writers, const Operation& operation);
     template <class Operation>
-    Result<MaintenanceReport> maintain(const char* name, Writers writers, const Operation& operation);
+    Result<MaintenanceReport> change(const char* name, Writers writers, const Operation& operation);
 
     std::unique_ptr<Volume> volume_;
     Settings settings_;
@@ -70,7 +70,8 @@ private:
 
     bool listed_ = false;
     std::unordered_map<std::uint64_t, SharedSegment> known_; // By seed.
-    std::vector<SegmentName> temporary_;
+    std::vector<SegmentName> leftovers_;
+    common::Claims claims_;
     std::uint64_t highest_listed_ = 0;
     std::uint64_t last_generation_ = 0;
     std::shared_ptr<const Catalog> shelved_; // Of `known_`, unless `known_changed_`.

@@ -6,10 +6,8 @@
 
 namespace cairn::segment {
 
-namespace {
-
 /// The versions that an erase names.
-class Selection {
+class Maintenance::Selection {
 public:
     enum class Share { none, some, all };
 
@@ -67,23 +65,52 @@ private:
     std::unordered_multimap<std::string_view, Filter> by_id_;
 };
 
+namespace {
+
 Origin origin_of(const SharedSegment& segment) {
     return segment->name().origin;
 }
 
 } // namespace
 
-void Maintenance::sweep(std::span<const SegmentName> temporary) {
-    if (writers_ != Writers::stopped) return;
-    for (const SegmentName& name : temporary) {
+Listing Maintenance::look_and_sweep() {
+    Listing listing = look_();
+    if (writers_ != Writers::stopped) return listing;
+    for (const SegmentName& name : listing.leftovers) {
         if (const std::shared_ptr<Source> source = volume_.open(name)) report_.bytes_removed += source->size();
         volume_.remove(name);
         ++report_.files_removed;
     }
+    if (!listing.claims.empty()) volume_.sync();
+    std::exchange(listing.claims, {}).sweep(*markers_);
+    return listing;
 }
 
-Result<MaintenanceReport> Maintenance::erase(std::vector<SharedSegment> segments, std::span<const Filter> filters) {
+Result<MaintenanceReport> Maintenance::erase(std::span<const Filter> filters) {
     const Selection selection(filters);
+    std::optional<std::set<common::FileId>> listed_before;
+    common::erase_for_good(*markers_, filters, location_, [&] {
+        Listing listing = listed_before ? look_() : look_and_sweep();
+        common::ErasePass pass{std::move(listing.claims), {}};
+        for (const SharedSegment& segment : listing.segments) pass.listed.insert(segment->name().seed());
+        // What a writer has sealed since the erase began is none of its business.
+        std::erase_if(listing.segments, [&](const SharedSegment& segment) {
+            const SegmentName& name = segment->name();
+            return listed_before &&
+                   (name.revision == 0 || listed_before->contains(name.seed()) || outputs_.contains(name.seed()));
+        });
+        const std::uint64_t removed_before = report_.files_removed;
+        erase_from(std::move(listing.segments), selection);
+        pass.removed_any = report_.files_removed > removed_before;
+        // Even with nothing to do: an earlier try may have removed the files, and then failed or died.
+        if (pass.removed_any || !listed_before) volume_.sync();
+        listed_before = pass.listed;
+        return pass;
+    });
+    return outcome();
+}
+
+void Maintenance::erase_from(std::vector<SharedSegment> segments, const Selection& selection) {
     std::ranges::sort(segments, std::greater<>(), origin_of);
     std::optional<std::uint64_t> unsynced_generation;
     for (const SharedSegment& segment : segments) {
@@ -98,10 +125,10 @@ Result<MaintenanceReport> Maintenance::erase(std::vector<SharedSegment> segments
             else replace({segment}, [&](const StoredRecord& record) { return !selection.has(record); });
         });
     }
-    return finish();
 }
 
-Result<MaintenanceReport> Maintenance::compact(std::vector<SharedSegment> segments) {
+Result<MaintenanceReport> Maintenance::compact() {
+    std::vector<SharedSegment> segments = look_and_sweep().segments;
     // Neighbouring steps go together, so that the merged names still spare most opens.
     std::ranges::sort(segments, {}, [](const SharedSegment& segment) {
         return std::pair(segment->summary().steps.last, origin_of(segment));
@@ -127,8 +154,8 @@ Result<MaintenanceReport> Maintenance::compact(std::vector<SharedSegment> segmen
     return finish();
 }
 
-Result<MaintenanceReport> Maintenance::repair(std::vector<SharedSegment> segments, RepairMode mode,
-                                              const DamageVisitor& on_damage) {
+Result<MaintenanceReport> Maintenance::repair(RepairMode mode, const DamageVisitor& on_damage) {
+    std::vector<SharedSegment> segments = look_().segments;
     std::ranges::sort(segments, {}, origin_of);
     const auto any = [](const StoredRecord&) { return true; };
     for (const SharedSegment& segment : segments) {
@@ -156,10 +183,17 @@ void Maintenance::replace(const std::vector<SharedSegment>& inputs, const Record
 void Maintenance::copy(const std::vector<SharedSegment>& inputs, const RecordVisitor& keeps, OnDamage on_damage) {
     // What was compressed stays so, even when the operator names the store without its config.
     Codec codec = settings_.codec;
+    Range steps;
     for (const SharedSegment& input : inputs) {
         if (codec == Codec::none) codec = input->name().codec;
+        steps.include(input->summary().steps);
     }
     const SegmentName name{origin_of(std::ranges::max(inputs, {}, origin_of)), random_word(), codec};
+    common::Rewrite rewrite(*markers_, {name.seed(), steps.first, steps.last}, location_);
+    for (const SharedSegment& input : inputs) {
+        const SegmentName& old = input->name();
+        rewrite.require_input(old.seed(), old.revision != 0, [&] { return markers_->has(old.text()); });
+    }
     const std::unique_ptr<Draft> draft = volume_.create(name);
     SegmentBuilder builder(name, *draft);
     const Result<void> whole = walk_versions(Catalog(inputs), {}, Payloads::read, settings_.helped,
@@ -170,10 +204,15 @@ void Maintenance::copy(const std::vector<SharedSegment>& inputs, const RecordVis
                                                  return true;
                                              });
     if (on_damage == OnDamage::give_up) whole.value();
-    if (builder.entries().size() > 0) {
-        report_.bytes_added += draft->publish(builder.finish());
-        ++report_.files_added;
-    }
+    if (builder.entries().size() == 0) return;
+    const SegmentName sealed = builder.finish();
+    const auto withdraw = [&] {
+        volume_.remove(sealed);
+        volume_.sync();
+    };
+    rewrite.publish([&] { report_.bytes_added += draft->publish(sealed); }, withdraw);
+    ++report_.files_added;
+    outputs_.insert(name.seed());
 }
 
 void Maintenance::set_aside(const Segment& segment) {
@@ -196,8 +235,11 @@ void Maintenance::remove(const Segment& segment) {
 }
 
 Result<MaintenanceReport> Maintenance::finish() {
-    // Even with nothing to do: an earlier try may have removed the files, and then failed or died.
     volume_.sync();
+    return outcome();
+}
+
+Result<MaintenanceReport> Maintenance::outcome() const {
     damage_.outcome().value();
     return report_;
 }

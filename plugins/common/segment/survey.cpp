@@ -1,12 +1,12 @@
 #include "common/segment/survey.hpp"
 
+#include "common/format_marker.hpp"
+
 #include <cairn/text.hpp>
 
 namespace cairn::segment {
 
 namespace {
-
-constexpr std::string_view marker_prefix = "cairn-store.v";
 
 /// What file managers, version control and mkfs leave in a folder that people think of as empty.
 bool is_clutter(std::string_view name) {
@@ -14,7 +14,8 @@ bool is_clutter(std::string_view name) {
 }
 
 /// Sorted by seed.
-std::optional<std::vector<SegmentName>> interpret(const std::vector<std::string>& names, const std::string& location) {
+std::optional<std::vector<SegmentName>> interpret(const std::vector<std::string>& names, const std::string& location,
+                                                  common::Claims& claims) {
     const std::string marker = marker_name();
     std::vector<std::pair<std::uint64_t, SegmentName>> found;
     bool marked = false;
@@ -22,13 +23,10 @@ std::optional<std::vector<SegmentName>> interpret(const std::vector<std::string>
     for (const std::string& text : names) {
         if (const auto name = SegmentName::parse(text)) {
             found.emplace_back(name->seed(), *name);
-        } else if (text == marker) {
+        } else if (text == marker || claims.note(text)) {
             marked = true;
-        } else if (text.starts_with(marker_prefix) &&
-                   text.find_first_not_of("0123456789", marker_prefix.size()) == std::string::npos) {
-            fail(io_error("open " + location + ": the store has format version " + text.substr(marker_prefix.size()) +
-                          ", and this cairn reads version " + std::to_string(format_version)));
         } else if (!is_clutter(text)) {
+            common::refuse_other_format(text, format_version, location);
             foreign = &text;
         }
     }
@@ -50,20 +48,22 @@ std::optional<std::vector<SegmentName>> interpret(const std::vector<std::string>
 } // namespace
 
 std::string marker_name() {
-    return std::string(marker_prefix) + std::to_string(format_version);
+    return std::string(common::format_marker_prefix) + std::to_string(format_version);
 }
 
-std::optional<std::vector<SegmentName>> survey(Volume& volume, const std::string& location) {
+std::optional<std::vector<SegmentName>> survey(Volume& volume, const std::string& location, common::Claims* claims) {
+    common::Claims unwanted;
+    if (!claims) claims = &unwanted;
     // A listing can miss a file that is renamed or replaced while it runs. The next one then finds it, so a listing
     // is trusted once it has every segment of the one before.
     constexpr int most_listings = 100;
     const auto list = [&] { return volume.list().value_or(std::vector<std::string>{}); };
     std::vector<std::string> names = list();
-    auto segments = interpret(names, location);
+    auto segments = interpret(names, location, *claims);
     for (int listings = 1; listings < most_listings; ++listings) {
         std::vector<std::string> next_names = list();
         if (next_names == names) return segments;
-        auto next = interpret(next_names, location);
+        auto next = interpret(next_names, location, *claims);
         if (segments) std::erase_if(*segments, [](const SegmentName& name) { return name.state == State::temporary; });
         if (segments && next && std::ranges::includes(*next, *segments, {}, &SegmentName::seed, &SegmentName::seed)) {
             return next;

@@ -12,6 +12,10 @@
 #include <string>
 #include <vector>
 
+namespace cairn::common {
+class Markers;
+}
+
 namespace cairn::segment {
 
 /// The bytes of one segment. Any thread may call it.
@@ -78,6 +82,8 @@ public:
     /// False leaves the caller to copy it.
     virtual bool rename_aside(const SegmentName& /*name*/) { return false; }
     virtual void sync() = 0;
+    /// The same place, by plain names.
+    virtual std::unique_ptr<common::Markers> markers() = 0;
     /// How many Sources to keep open.
     virtual std::size_t open_limit() const = 0;
     /// Whether a read is a request, which costs as much as a megabyte or so in transit.

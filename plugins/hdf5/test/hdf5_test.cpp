@@ -84,6 +84,19 @@ TEST_CASE_FIXTURE(Hdf5Store, "a changed byte or a cut gives Corrupted or the rig
     CHECK(text_of(at_step(open(), "a", 1).value()) == "old");
 }
 
+TEST_CASE_FIXTURE(Hdf5Store, "after a damaged header HDF5 prints nothing, even at exit") {
+    save(open(), {state("a", 1, "x")}).value();
+    const std::string sound = read_file(newest_file());
+    for (const std::size_t header : {sound.find("OHDR"), sound.rfind("OHDR")}) {
+        std::string changed = sound;
+        changed.at(header + 40) ^= 1;
+        write_file(newest_file(), changed);
+        const Finished verify = run_program({CAIRN_BINARY_DIR "/bin/cairn", "verify", "hdf5:" + path});
+        CHECK(verify.status == 4);
+        CHECK_MESSAGE(!mentions(verify.err, "HDF5"), verify.err);
+    }
+}
+
 TEST_CASE_FIXTURE(Hdf5Store, "a write that fails leaves no file, and HDF5 with nothing open") {
     const Store store = open();
     save(store, {}).value();

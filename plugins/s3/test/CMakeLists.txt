@@ -20,4 +20,5 @@ function(cairn_add_s3_test name)
 endfunction()
 
 cairn_add_s3_test(s3 connection_test.cpp faults_test.cpp store_test.cpp)
+target_sources(s3-test PRIVATE rewrite_test.cpp)
 target_link_libraries(s3-test PRIVATE cairn-s3-client)

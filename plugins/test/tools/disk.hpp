@@ -58,9 +58,10 @@ private:
     ino_t root_inode_;
 };
 
-/// A format without checksums cannot see a hole, so it is promised only where files grow in order, as on ext4.
+/// A format without commit marks cannot tell where a hole may be, so it is promised only where files grow in order, as
+/// on ext4.
 inline Disk::Order order_needed_by(const Site& site) {
-    return site.has(Capability::checksummed) ? Disk::Order::any : Disk::Order::as_written;
+    return site.has(Capability::atomic) ? Disk::Order::any : Disk::Order::as_written;
 }
 
 } // namespace cairn::faults

@@ -30,14 +30,8 @@ Script upkeep_script(const Site& site) {
     add(5, Durability::strict);
     script.start = take_image(site.root()); // As a kill would leave it.
 
-    for (auto& [name, bytes] : script.start) {
-        const std::size_t offset = bytes.find(hurt.payload.data() + 500, 0, 16);
-        if (offset == std::string::npos) continue;
-        bytes[offset] ^= 1;
-        script.ledger.damaged_file = bytes;
-        script.ledger.damage_may_show = true;
-    }
-    demand(script.ledger.damage_may_show, "the payload to damage is in no file");
+    script.ledger.damaged_file = damage_payload(script.start, hurt);
+    script.ledger.damage_may_show = true;
     return script;
 }
 

@@ -107,7 +107,8 @@ int open(const char* path, int flags, ...) {
     va_start(rest, flags);
     const mode_t mode = (flags & O_CREAT) != 0 ? va_arg(rest, mode_t) : 0;
     va_end(rest);
-    return judged(Call::open, -1, [&](bool) { return ::openat(AT_FDCWD, path, flags, mode); });
+    const Call call = (flags & (O_CREAT | O_TRUNC)) != 0 ? Call::create : Call::open;
+    return judged(call, -1, [&](bool) { return ::openat(AT_FDCWD, path, flags, mode); });
 }
 
 int close(int descriptor) {
@@ -122,7 +123,7 @@ int fstat(int descriptor, struct stat* status) noexcept {
 }
 
 DIR* opendir(const char* path) {
-    return judged(Call::open, -1, [&](bool) { return NEXT(opendir)(path); });
+    return judged(Call::open_folder, -1, [&](bool) { return NEXT(opendir)(path); });
 }
 
 dirent* readdir(DIR* folder) {
@@ -174,9 +175,21 @@ int unlink(const char* path) noexcept {
     return judged(Call::remove, -1, [&](bool) { return ::unlinkat(AT_FDCWD, path, 0); });
 }
 
+int remove(const char* path) noexcept {
+    return judged(Call::remove, -1, [&](bool) { return NEXT(remove)(path); });
+}
+
 int mkdir(const char* path, mode_t mode) noexcept {
     return judged(Call::make_folder, -1, [&](bool) { return ::mkdirat(AT_FDCWD, path, mode); });
 }
+
+// TileDB calls them by these names.
+dirent64* readdir64(DIR* folder) {
+    return judged(Call::list, -1, [&](bool) { return NEXT(readdir64)(folder); });
+}
+int open64(const char*, int, ...) __attribute__((alias("open")));
+ssize_t pread64(int, void*, size_t, off_t) __attribute__((alias("pread")));
+ssize_t pwrite64(int, const void*, size_t, off_t) __attribute__((alias("pwrite")));
 
 } // extern "C"
 

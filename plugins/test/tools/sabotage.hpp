@@ -6,10 +6,24 @@
 
 namespace cairn::faults {
 
-enum class Call { open, close, measure, list, read, write, truncate, sync, rename, remove, make_folder };
+enum class Call {
+    open,
+    open_folder,
+    close,
+    measure,
+    list,
+    read,
+    create,
+    write,
+    truncate,
+    sync,
+    rename,
+    remove,
+    make_folder
+};
 
 inline bool changes_the_disk(Call call) {
-    return call == Call::open || call >= Call::write;
+    return call >= Call::create;
 }
 
 /// What becomes of one call. The default lets it through.

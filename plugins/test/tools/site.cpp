@@ -87,6 +87,16 @@ Record made_record(const std::string& id, std::int64_t step, std::size_t size) {
     return {id, step, step * 3600, std::move(payload), 1000};
 }
 
+const std::string& damage_payload(Image& image, const Record& record) {
+    for (auto& [name, bytes] : image) {
+        const std::size_t offset = bytes.find(&record.payload.at(record.payload.size() / 4), 0, 16);
+        if (offset == std::string::npos) continue;
+        bytes[offset] ^= 1;
+        return bytes;
+    }
+    throw std::runtime_error("the payload to damage is in no file");
+}
+
 Result<void> save(RecordBackend& backend, const std::vector<Record>& records, Durability durability) {
     return backend.with_writer({}, durability, [&](Writer& writer) -> Result<void> {
         for (const Record& record : records) {

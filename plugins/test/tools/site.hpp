@@ -30,6 +30,8 @@ struct Subject {
     std::string options; ///< In JSON.
 
     std::string plugin() const { return name.substr(0, name.find('.')); }
+    /// It makes thousands of calls where others make dozens, so that only a sample can be tried.
+    bool is_slow() const { return name == "tiledb"; }
 };
 
 /// Each variant of these plugins, if it is built and CAIRN_FAULT_SUBJECT is unset or has its name.
@@ -53,6 +55,8 @@ private:
 
 /// A record whose time and payload follow from the rest. Half of the payload compresses.
 Record made_record(const std::string& id, std::int64_t step, std::size_t size);
+/// Flips a bit in the payload of a made record, and returns the file that it is in.
+const std::string& damage_payload(Image& image, const Record& record);
 Result<void> save(RecordBackend& backend, const std::vector<Record>& records, Durability durability);
 
 } // namespace cairn::faults

@@ -97,6 +97,15 @@ TEST_CASE_FIXTURE(PartsStore, "someone else's array is refused, and left alone")
     CHECK(read_tree(path) == before);
 }
 
+TEST_CASE_FIXTURE(PartsStore, "a stray file that TileDB would stumble on is named") {
+    write_file(path + "/lost+found/x", "");
+    check_error(save(open(), {state("a", 1, "x")}), Kind::IOError, "lost+found");
+    std::filesystem::remove_all(path);
+    save(open(), {state("a", 1, "x")}).value();
+    write_file(path + "/README", "");
+    check_error(find(open(), {"a"}), Kind::IOError, "README");
+}
+
 TEST_CASE_FIXTURE(PartsStore, "settings reach TileDB") {
     save(open(R"("settings": {"vfs.file.posix_directory_permissions": "700"})"), {state("a", 1, "x")}).value();
     const std::filesystem::directory_iterator fragment(path + "/__fragments");
@@ -117,6 +126,9 @@ TEST_CASE("an array may be at a URI") {
     for (const std::int64_t step : {1, 2}) save(store, {state("a", step, std::to_string(step))}).value();
     store->erase({{Filter{.first_step = 2}}}, Writers::may_be_running).value();
     CHECK(listed(store) == Texts{"1"});
+    save(store, {state("a", 3, "3")}).value();
+    CHECK(store->compact(Writers::may_be_running).value().files_added == 1);
+    CHECK(listed(store) == Texts{"1", "3"});
 }
 
 } // namespace

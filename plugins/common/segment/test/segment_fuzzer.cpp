@@ -1,4 +1,5 @@
 // An input is one byte that picks the file's name, and then the file.
+#include "common/claims.hpp"
 #include "common/segment/cursor.hpp"
 #include "common/segment/walk.hpp"
 #include "support/fuzz.hpp"
@@ -40,6 +41,7 @@ public:
     std::unique_ptr<Draft> create(const SegmentName& /*name*/) override { return nullptr; }
     void remove(const SegmentName& /*name*/) override {}
     void sync() override {}
+    std::unique_ptr<common::Markers> markers() override { return nullptr; }
     std::size_t open_limit() const override { return 1; }
 
 private:
