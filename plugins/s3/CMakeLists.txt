@@ -20,7 +20,7 @@ target_link_options(cairn-s3-client INTERFACE LINKER:-rpath,${aws_folder})
 # Its time goes to the SDK and the network.
 target_compile_options(cairn-s3-client PRIVATE -O1)
 
-cairn_add_bundled_plugin(s3 object_draft.cpp prefix.cpp range_cache.cpp s3_backend.cpp)
+cairn_add_bundled_plugin(s3 foresight.cpp object_draft.cpp prefix.cpp range_cache.cpp s3_backend.cpp)
 target_link_libraries(cairn-s3 PRIVATE cairn-s3-client)
 set_target_properties(cairn-s3-client cairn-s3 PROPERTIES UNITY_BUILD ON)
 

@@ -48,7 +48,9 @@ Setback setback_from(const Aws::S3::S3Error& error) {
     const int status = static_cast<int>(error.GetResponseCode());
     std::string cause = status > 0 ? "HTTP " + std::to_string(status) + " " : "";
     if (!error.GetExceptionName().empty()) cause += error.GetExceptionName() + ": ";
-    cause += message.substr(0, 300);
+    // The SDK puts this before the service's words when it does not know the error's name.
+    const std::string preamble = "Unable to parse ExceptionName: " + error.GetExceptionName() + " Message: ";
+    cause += message.substr(message.starts_with(preamble) ? preamble.size() : 0, 300);
     if (error.ResponseHeaderExists("x-amz-bucket-region") && (status == 301 || status == 400)) {
         cause += " (the bucket's region is " + error.GetResponseHeaders().at("x-amz-bucket-region") + ")";
     }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/segment/volume.hpp"
-#include "s3/range_cache.hpp"
+#include "s3/foresight.hpp"
 
 #include <atomic>
 
@@ -28,22 +28,15 @@ public:
     bool is_remote() const override { return true; }
 
 private:
-    /// The listed segments that end at one step: typically one from each rank.
-    struct Siblings {
-        std::multimap<segment::Origin, Object> objects;
-        unsigned opened = 0;
-    };
-
     std::optional<std::uint64_t> listed_size(const segment::SegmentName& name);
-    std::optional<Object> sequel_of(const segment::SegmentName& name);
 
     Bucket bucket_;
     RangeCache cache_;
+    Foresight foresight_{cache_};
     std::atomic<bool> is_store_ = false;
 
     std::mutex mutex_;
     std::map<std::string, std::uint64_t> sizes_;
-    std::map<std::int64_t, Siblings> by_last_step_;
 
     std::vector<std::future<void>> removals_; // Only maintenance touches these, one operation at a time.
     Workers senders_;

@@ -132,6 +132,20 @@ TEST_CASE_FIXTURE(Cloud, "a restore in order fetches a process's next object bef
     CHECK(eventually([&] { return is_fetched.load(); }));
 }
 
+TEST_CASE_FIXTURE(Cloud, "going through many objects fetches them side by side") {
+    for (int step = 0; step < 8; ++step) save(direct(), {state("a", step, noise(200'000))}).value();
+    const std::vector<s3::Object> objects = objects_in(url);
+    std::atomic<bool> last_is_fetched = false;
+    std::atomic<bool> overlapped = false;
+    proxy.set_rule([&](const Request& request) {
+        if (request.is("GET", objects.at(7).name)) last_is_fetched = true;
+        if (request.is("GET", objects.at(4).name)) overlapped = eventually([&] { return last_is_fetched.load(); });
+        return request.forward();
+    });
+    verify(open()).value();
+    CHECK(overlapped);
+}
+
 TEST_CASE_FIXTURE(Cloud, "a lookup among many ranks' objects takes one request for each") {
     constexpr int ranks = 12;
     const Store store = direct();
