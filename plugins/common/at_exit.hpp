@@ -35,7 +35,9 @@ inline void finalize_at_exit(std::weak_ptr<kit::Backend> backend, Log log) {
     const auto run = [](void* pending) {
         guarded([&] { std::unique_ptr<Pending>(static_cast<Pending*>(pending))->run(); });
     };
-    __cxxabiv1::__cxa_atexit(run, new Pending{std::move(backend), log}, nullptr);
+    // Any owner will do but none, for which ThreadSanitizer's stand-in drops the argument.
+    auto* const pending = new Pending{std::move(backend), log};
+    __cxxabiv1::__cxa_atexit(run, pending, pending);
 }
 
 } // namespace cairn
