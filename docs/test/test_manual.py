@@ -61,6 +61,7 @@ def test_no_program_is_without_a_test() -> None:
         ("README", "cpp"),
         *(("engines", kind) for kind in ("c", "cpp", "fortran")),
         ("hdf5", "python"),
+        ("contract", "cpp"),
         ("install", "cmake"),
         ("python", "python"),
         ("writing-a-plugin", "cpp"),
@@ -133,6 +134,12 @@ def test_the_engines_build_and_restore_each_others_snapshots(home: Path) -> None
             run.add("soil", soil)
             assert run.restore()[:2] == (48, cairn.parse_timestamp("2015-12-03"))
         assert (soil == 48).all()
+
+
+def test_the_contracts_program_restores_its_record(home: Path) -> None:
+    Path("engine.cpp").write_text(*blocks("docs/contract.md", "cpp"))
+    build = [line for line in blocks("docs/install.md", "sh")[0].splitlines() if line.startswith(("export", "c++"))]
+    shell("\n".join([*build, "./engine-cpp"]), PREFIX=home / "cairn")
 
 
 def test_the_readmes_engine_restarts_on_fewer_ranks(home: Path) -> None:

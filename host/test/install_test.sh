@@ -15,6 +15,6 @@ if "$scratch/cairn" plugins | grep UNUSABLE; then exit 1; fi
 
 "$cmake" -S "$(dirname "$0")/engine" -B "$scratch/engine" -G Ninja -DCMAKE_PREFIX_PATH="$moved"
 "$cmake" --build "$scratch/engine"
-"$scratch/engine/engine" save "file:$scratch/store"
-"$scratch/engine/engine" restore "file:$scratch/store"
+"$scratch/engine/engine" save "file:$scratch/store" soil
+"$scratch/engine/engine" restore "file:$scratch/store" soil | grep 3.125
 "$scratch/cairn" verify "file:$scratch/store"

@@ -55,6 +55,9 @@ inline py::str to_text(std::string_view bytes, const char* errors) {
     raise({BackendError::Kind::IOError, std::move(message)});
 }
 
+/// A batch takes the GIL back at least once for this many records.
+inline constexpr std::size_t batch_records = 256;
+
 /// Lets Ctrl-C end a long batch.
 inline void check_signals() {
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();

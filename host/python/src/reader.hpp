@@ -3,7 +3,6 @@
 
 #include "fast_type.hpp"
 #include "values.hpp"
-#include "writer.hpp"
 
 #include <cairn/memory_sink.hpp>
 
@@ -22,9 +21,10 @@ public:
 
     /// Notes that the next lookup is for `position`, which `take` gives back. REQUIRES: it is not full.
     void expect(std::size_t position) {
-        found_[count_].position = position;
-        found_[count_].fields = {};
-        found_[count_++].offset = used_;
+        Found& found = found_[count_++];
+        found.position = position;
+        found.offset = used_;
+        found.fields = {};
     }
     void forget_last() { --count_; }
     bool full() const { return count_ == Records || used_ + large > waiting_.size(); }

@@ -8,10 +8,6 @@
 
 namespace cairn::python {
 
-/// A batch takes the GIL back once for this many records or bytes, which still fit in the processor's cache.
-inline constexpr std::size_t batch_records = 256;
-inline constexpr std::size_t batch_bytes = std::size_t{1} << 20U;
-
 class PyWriter {
 public:
     explicit PyWriter(std::unique_ptr<Writer> writer) : writer_(std::move(writer), "Writer") {}
@@ -59,6 +55,8 @@ public:
     }
 
 private:
+    static constexpr std::size_t batch_bytes = std::size_t{1} << 20U; ///< As much as stays in the processor's cache.
+
     /// A record that can be read without the GIL.
     struct Pinned {
         explicit Pinned(const Call& call) : Pinned(call.take({"id", "step", "time", "payload", "epoch"}, 4)) {}

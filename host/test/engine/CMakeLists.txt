@@ -8,5 +8,5 @@ if(NOT COMMAND cairn_add_plugin)
   message(FATAL_ERROR "the package lacks cairn_add_plugin()")
 endif()
 
-add_executable(engine ../../../examples/save_restore.cpp)
+add_executable(engine ../../../examples/languages/state.cpp)
 target_link_libraries(engine PRIVATE cairn::host)
