@@ -111,7 +111,7 @@ public:
         const auto [given, missing_ok] = call.take({"ids", "missing_ok"}, 1);
         const bool tolerant = py::bool_(py::reinterpret_borrow<py::object>(missing_ok));
         const py::tuple ids = to_ids(given);
-        const py::list records = own(PySequence_Repeat(py::list(py::make_tuple(py::none())).ptr(), std::ssize(ids)));
+        py::list records = own(PySequence_Repeat(py::list(py::make_tuple(py::none())).ptr(), std::ssize(ids)));
 
         const auto reader = reader_.turn();
         const auto gatherer = std::make_unique<Gatherer<batch_records>>();
