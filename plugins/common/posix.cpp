@@ -167,6 +167,10 @@ void File::expect_long_reads() const {
     ::posix_fadvise(descriptor_, 0, 0, POSIX_FADV_SEQUENTIAL);
 }
 
+void File::forget(std::uint64_t offset, std::uint64_t size) const {
+    ::posix_fadvise(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(size), POSIX_FADV_DONTNEED);
+}
+
 std::optional<std::vector<std::string>> list_folder(const std::string& path) {
     std::unique_ptr<DIR, int (*)(DIR*)> folder(nullptr, ::closedir);
     uninterrupted([&] {

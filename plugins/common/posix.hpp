@@ -45,6 +45,7 @@ public:
     void start_writeback(std::uint64_t offset, std::uint64_t size) const;
     void start_reading(std::uint64_t offset, std::uint64_t size) const;
     void expect_long_reads() const;
+    void forget(std::uint64_t offset, std::uint64_t size) const;
 
 private:
     File(std::string path, int descriptor);

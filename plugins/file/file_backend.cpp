@@ -1,5 +1,6 @@
 // The `file` plugin: a folder in which each process appends to segments of its own, with no locks.
 #include "common/segment/backend.hpp"
+#include "file/cache_trail.hpp"
 #include "file/folder.hpp"
 #include "file/open_segment.hpp"
 
@@ -71,6 +72,7 @@ private:
         refuse_inherited_event();
         if (!open_) open_ = std::make_unique<OpenSegment>(folder().path(), next_name(), settings().helped);
         open_->add(record);
+        trail_.follow(open_->file(), record.time_step);
     }
 
     void commit_event(Durability durability) override {
@@ -113,6 +115,7 @@ private:
 
     void seal() {
         adopt(std::make_shared<segment::Segment>(sources(), open_->seal()));
+        trail_.leave(open_->file());
         open_.reset();
     }
 
@@ -141,6 +144,7 @@ private:
     bool store_made_ = false;
     bool event_is_inherited_ = false;
     std::unique_ptr<OpenSegment> open_;
+    CacheTrail trail_;
 };
 
 } // namespace

@@ -11,25 +11,25 @@ using segment::State;
 
 namespace {
 
-// Full buffers end on multiples of this, which lets the kernel cache the file in large pages.
-constexpr std::size_t buffer_size = 256 << 10;
+constexpr std::size_t buffer_size = WriteBehind::buffer_size;
 // Write-back starts this often, so that a sync finds little left to wait for.
 constexpr std::uint64_t writeback_stride = 2 << 20;
 // A run of this many small commits with no sync is taken to go on, and the file is padded with zeros ahead of it.
 constexpr unsigned fewest_commits_to_pad = 16;
 constexpr std::uint64_t least_padding_stride = 32 << 10;
+// After such a run, an event or an index up to this size is still written without the helper.
+constexpr std::uint64_t largest_unhelped_event = 32 << 20;
 
 } // namespace
 
 SegmentFile::SegmentFile(std::string folder, const SegmentName& temporary, bool helped)
-    : folder_(std::move(folder)), name_(temporary), helped_(helped), filling_(buffer_size),
-      sending_(helped ? buffer_size : 0),
+    : folder_(std::move(folder)), name_(temporary), helped_(helped),
       file_(posix::File::open(folder_ + '/' + name_.text(), O_WRONLY | O_CREAT | O_EXCL)) {
     open_buffer();
 }
 
 SegmentFile::~SegmentFile() {
-    send_.cancel();
+    buffers_.cancel();
     if (kept_size_ == 0 && !published_ && !is_inherited()) guarded([&] { posix::remove_file(file_.path()); });
 }
 
@@ -49,7 +49,7 @@ void SegmentFile::overflow(std::span<const char> bytes) {
 }
 
 void SegmentFile::flush() {
-    const std::uint64_t end = sent_size_ + buffered().size();
+    const std::uint64_t end = sent_size_ + buffered();
     small_commits_ = end - kept_size_ < buffer_size / 2 ? small_commits_ + 1 : 0;
     if (small_commits_ < fewest_commits_to_pad || end <= padded_size_ || name_.codec != segment::Codec::none) {
         return write_now({});
@@ -63,39 +63,39 @@ void SegmentFile::flush() {
 }
 
 void SegmentFile::send_buffer() {
-    if (!helped_ || sync_failed_) return write_now({});
-    send_.finish();
-    start_writeback(sent_size_);
+    if (!uses_helper() || sync_failed_) return write_now({});
     touched_since_keep_ = true;
-    sending_offset_ = sent_size_;
-    sending_size_ = buffered().size();
-    sent_size_ += sending_size_;
-    std::swap(filling_, sending_);
+    const std::size_t size = buffered();
+    buffers_.send(sent_size_, size);
+    sent_size_ += size;
     open_buffer();
-    send_.start(true);
+    start_writeback(buffers_.written_below(sent_size_));
 }
 
 void SegmentFile::write_now(std::span<const char> more, std::size_t padding) {
     refuse_after_failed_sync();
-    send_.finish();
+    buffers_.finish();
     touched_since_keep_ = true;
-    file_.write_at(sent_size_, {filling_.data(), buffered().size() + padding}, more);
-    sent_size_ += buffered().size() + more.size();
+    file_.write_at(sent_size_, buffers_.filling().first(buffered() + padding), more);
+    sent_size_ += buffered() + more.size();
     open_buffer();
     start_writeback(sent_size_);
 }
 
 void SegmentFile::open_buffer() {
-    room_ = std::span(filling_).first(buffer_size - sent_size_ % buffer_size);
+    room_ = buffers_.filling().first(buffer_size - sent_size_ % buffer_size);
 }
 
 void SegmentFile::start_writeback(std::uint64_t written) {
     if (written < writeback_end_ + writeback_stride || writeback_.pending()) return;
     writeback_offset_ = std::exchange(writeback_end_, written / writeback_stride * writeback_stride);
-    // Between small commits it costs little, and a process with one thread makes cheaper system calls.
-    const bool offered = helped_ && small_commits_ < fewest_commits_to_pad;
-    writeback_.start(offered);
-    if (!offered) writeback_.finish();
+    writeback_.start(uses_helper());
+    if (!uses_helper()) writeback_.finish();
+}
+
+/// Between small commits a helper gains little, and a process with one thread makes cheaper system calls.
+bool SegmentFile::uses_helper() const {
+    return helped_ && (small_commits_ < fewest_commits_to_pad || sent_size_ > kept_size_ + largest_unhelped_event);
 }
 
 void SegmentFile::keep() {
@@ -104,7 +104,7 @@ void SegmentFile::keep() {
 }
 
 bool SegmentFile::rewind() {
-    send_.cancel();
+    buffers_.cancel();
     sent_size_ = kept_size_;
     durable_size_ = std::min(durable_size_, kept_size_);
     open_buffer();
@@ -134,7 +134,7 @@ template <class Steps> void SegmentFile::sync_once(const Steps& steps) {
 }
 
 void SegmentFile::sync() {
-    const std::uint64_t flushed = send_.pending() ? kept_size_ : sent_size_;
+    const std::uint64_t flushed = buffers_.written_below(sent_size_);
     sync_once([&] {
         if (name_.state >= State::synced) return;
         rename(name_.in_state(State::synced));
@@ -171,7 +171,7 @@ std::uint64_t SegmentFile::publish(const SegmentName& sealed) {
 }
 
 void SegmentFile::rename(const SegmentName& name) {
-    send_.settle(); // A write that fails reads the path.
+    buffers_.settle(); // A write that fails reads the path.
     file_.rename_to(folder_ + '/' + name.text());
     name_ = name;
 }

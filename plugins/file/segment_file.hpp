@@ -1,11 +1,9 @@
 // The file of a segment that is being written: its buffers, its syncs and its changing name.
 #pragma once
 
-#include "common/big_vector.hpp"
-#include "common/posix.hpp"
 #include "common/segment/volume.hpp"
-#include "common/task.hpp"
 #include "common/threads.hpp"
+#include "file/write_behind.hpp"
 
 namespace cairn::file {
 
@@ -30,6 +28,10 @@ public:
     /// Tells readers that damage below `length` is no mere power cut. REQUIRES: that much was synced and kept.
     void mark(std::uint64_t length) noexcept;
 
+    const std::string& path() const { return file_.path(); }
+    /// All but what the buffer holds.
+    std::uint64_t sent_size() const { return sent_size_; }
+    bool uses_helper() const;
     /// Whether a power cut could still lose something that was kept.
     bool is_durable() const { return durable_size_ >= kept_size_; }
     bool sync_has_failed() const { return sync_failed_; }
@@ -38,7 +40,7 @@ public:
 
 private:
     void overflow(std::span<const char> bytes) override;
-    std::span<const char> buffered() const { return {filling_.data(), room_.data()}; }
+    std::size_t buffered() { return room_.data() - buffers_.filling().data(); }
     void send_buffer();
     void write_now(std::span<const char> more, std::size_t padding = 0);
     void open_buffer();
@@ -52,9 +54,8 @@ private:
     segment::SegmentName name_;
     bool helped_;
     OwningProcess process_;
-    BigVector<char> filling_;
-    BigVector<char> sending_;
     posix::File file_;
+    WriteBehind buffers_{file_};
 
     std::uint64_t sent_size_ = 0; // Where the filling buffer starts.
     std::uint64_t kept_size_ = 0;
@@ -68,9 +69,6 @@ private:
     std::size_t next_mark_ = 0;
     std::optional<std::uint64_t> unwritten_mark_;
 
-    std::uint64_t sending_offset_ = 0;
-    std::size_t sending_size_ = 0;
-    Task send_{[this] { file_.write_at(sending_offset_, {sending_.data(), sending_size_}); }};
     std::uint64_t writeback_offset_ = 0;
     std::uint64_t writeback_end_ = 0;
     Task writeback_{[this] { file_.start_writeback(writeback_offset_, writeback_end_ - writeback_offset_); }};

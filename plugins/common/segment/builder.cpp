@@ -4,6 +4,13 @@
 
 namespace cairn::segment {
 
+namespace {
+
+// This much of a payload stays in the processor's cache between being summed and being written.
+constexpr std::size_t piece_size = 2 << 20;
+
+} // namespace
+
 SegmentBuilder::SegmentBuilder(const SegmentName& name, Output& output)
     : name_(name), seed_(name.seed()),
       packing_(name.codec == Codec::none ? nullptr : std::make_unique<PackingOutput>(output, name)),
@@ -22,20 +29,19 @@ void SegmentBuilder::add(const RecordView& record) {
     const std::span<char> head(head_.data(), sizeof fields + record.id.size());
     std::memcpy(head.data(), &fields, sizeof fields);
     std::copy(record.id.begin(), record.id.end(), head.begin() + sizeof fields);
+    // Summed here, since the processor stalls on reading back at once the head that it has just stored.
+    const bool is_one_piece = record.payload.size() <= piece_size;
+    std::uint64_t sum = is_one_piece ? checksum(record.payload) : 0;
     const std::uint64_t hash = head_hash(head, seed_, size_);
     std::memcpy(head.data(), &hash, sizeof(FramePrefix::check));
 
     append(head);
-    append(bytes_of(append_payload(record.payload) ^ hash));
+    if (is_one_piece) append(record.payload);
+    else sum = append_in_pieces(record.payload);
+    append(bytes_of(sum ^ hash));
 }
 
-std::uint64_t SegmentBuilder::append_payload(std::span<const char> payload) {
-    // In pieces that stay in the processor's cache between being summed and being written.
-    constexpr std::size_t piece_size = 2 << 20;
-    if (payload.size() <= piece_size) {
-        append(payload);
-        return checksum(payload);
-    }
+std::uint64_t SegmentBuilder::append_in_pieces(std::span<const char> payload) {
     Checksummer sum;
     for (std::size_t at = 0; at < payload.size(); at += piece_size) {
         const std::span<const char> piece = payload.subspan(at, std::min(piece_size, payload.size() - at));

@@ -35,7 +35,7 @@ public:
 private:
     void append(std::span<const char> bytes);
     void append_bare_frame(FrameKind kind);
-    std::uint64_t append_payload(std::span<const char> payload);
+    std::uint64_t append_in_pieces(std::span<const char> payload);
 
     SegmentName name_;
     std::uint64_t seed_;
