@@ -6,6 +6,8 @@ namespace {
 
 // A smaller index stays in the processor's cache by itself.
 constexpr std::uint64_t fewest_keys_to_prefetch = 16 << 10;
+// From this many records in a row, the next one is being read ahead anyway.
+constexpr std::uint64_t shortest_streak = 2;
 
 Wanted wanted_by(const Query& query) {
     Wanted wanted(query.id);
@@ -39,7 +41,7 @@ bool Cursor::find(const Catalog& catalog, const Query& query, RecordSink& sink) 
     wanted.newest_only = query.kind == Query::Kind::latest;
     places_.clear();
     catalog.search(wanted, [&](const Segment& segment) {
-        const bool has_hash = collect(segment, wanted);
+        const bool has_hash = collect_in_order(segment, wanted, query.id);
         if (wanted.newest_only && !places_.empty()) wanted.steps.first = places_.back().moment.step;
         return has_hash;
     });
@@ -63,7 +65,7 @@ Result<void> Cursor::list(const Catalog& catalog, const Filter& filter, Payloads
     places_.clear();
     catalog.search(wanted, [&](const Segment& segment) {
         bool has_hash = true;
-        damage.survive([&] { has_hash = collect(segment, wanted); });
+        damage.survive([&] { has_hash = collect_in_order(segment, wanted, id); });
         return has_hash;
     });
     if (places_.size() > 1) drop_overwritten(id);
@@ -111,27 +113,52 @@ bool Cursor::collect(const Segment& segment, const Wanted& wanted) {
     });
 }
 
-FrameReader& Cursor::frames_of(const Segment& segment) {
-    for (Lane& lane : lanes_) {
-        if (lane.serial == segment.serial()) return *lane.frames;
+/// Engines tend to restore ids in the order in which they saved them. The next frame then spares the tables.
+bool Cursor::collect_in_order(const Segment& segment, const Wanted& wanted, std::string_view id) {
+    skipped_table_ = false;
+    Lane* lane = find_lane(segment);
+    if (!lane || lane->streak < shortest_streak) return collect(segment, wanted);
+    FrameReader& frames = *lane->frames;
+    // A fault there may be another id's.
+    if (!lane->is_at_next) lane->is_at_next = guarded([&] { return frames.read_record_head(lane->next); }) == true;
+    if (!lane->is_at_next) {
+        lane->streak = 0;
+        return collect(segment, wanted);
     }
+    const Moment moment = kit::moment_of(frames.record());
+    if (frames.record().id != id || !segment.index().has_no_rival(wanted, moment.step)) return collect(segment, wanted);
+    if (wanted.takes(moment)) places_.push_back({&segment, frames.offset(), stored_size(frames.size()), moment});
+    return skipped_table_ = true;
+}
+
+Cursor::Lane* Cursor::find_lane(const Segment& segment) {
+    auto* const lane = std::ranges::find(lanes_, segment.serial(), &Lane::serial);
+    return lane == lanes_.end() ? nullptr : lane;
+}
+
+Cursor::Lane& Cursor::lane_for(const Segment& segment) {
+    if (Lane* lane = find_lane(segment)) return *lane;
     Lane& lane = lanes_.at(next_lane_++ % lane_count);
-    if (!lane.frames) lane.frames = std::make_unique<FrameReader>(helped_);
+    lane = {.frames = lane.frames ? std::move(lane.frames) : std::make_unique<FrameReader>(helped_)};
     lane.frames->attach(segment.source(), segment.name().seed(), segment.index().frames_end());
     lane.serial = segment.serial();
-    return *lane.frames;
+    return lane;
 }
 
 /// Null if the record there belongs to another id with the same hash.
 FrameReader* Cursor::open(const Place& place, std::string_view id, Payloads payloads) {
-    FrameReader& frames = frames_of(*place.segment);
+    Lane& lane = lane_for(*place.segment);
+    FrameReader& frames = *lane.frames;
+    const bool is_checked = std::exchange(lane.is_at_next, false) && frames.offset() == place.offset;
     const std::uint64_t size = payloads == Payloads::read ? place.size : std::min<std::uint32_t>(place.size, 4096);
-    if (!frames.read_head(place.offset, size) || frames.kind() != FrameKind::record ||
+    if (!(is_checked || frames.read_head(place.offset, size)) || frames.kind() != FrameKind::record ||
         kit::moment_of(frames.record()) != place.moment) {
         fail(damage_in(frames.source(), place.offset,
                        "the record of " + quote(id) + " at step " + std::to_string(place.moment.step) +
                            " fails its checksum or is cut short"));
     }
+    lane.streak = place.offset - lane.next <= sizeof(FramePrefix) ? lane.streak + 1 : 0;
+    lane.next = frames.end();
     return frames.record().id == id ? &frames : nullptr;
 }
 
@@ -156,10 +183,11 @@ void Cursor::drop_overwritten(std::string_view id) {
     std::ranges::sort(places_, written_before);
 }
 
-/// Engines tend to restore ids in the order in which they saved them.
+/// Guesses that the ids after this one in the file are looked up next.
 void Cursor::prefetch_next(const Catalog& catalog, const Place& place, const FrameReader& frames) {
     const Index& index = place.segment->index();
-    const auto id = index.key_count() < fewest_keys_to_prefetch ? std::nullopt : frames.id_after_next();
+    if (index.key_count() < fewest_keys_to_prefetch || (skipped_table_ && !catalog.is_routed())) return;
+    const auto id = frames.id_after_next();
     if (!id) return;
     const std::uint64_t later_hash = hash_id(*id);
     catalog.prefetch(later_hash);

@@ -28,10 +28,15 @@ private:
     struct Lane {
         std::uint64_t serial = 0;
         std::unique_ptr<FrameReader> frames;
+        std::uint64_t next = 0;   // The end of the last record that was opened.
+        std::uint64_t streak = 0; // How many were opened one after the other.
+        bool is_at_next = false;  // `frames` has already checked the head of the record after it.
     };
 
     bool collect(const Segment& segment, const Wanted& wanted);
-    FrameReader& frames_of(const Segment& segment);
+    bool collect_in_order(const Segment& segment, const Wanted& wanted, std::string_view id);
+    Lane* find_lane(const Segment& segment);
+    Lane& lane_for(const Segment& segment);
     FrameReader* open(const Place& place, std::string_view id, Payloads payloads);
     bool may_be(const Place& place, std::string_view id);
     void drop_overwritten(std::string_view id);
@@ -40,6 +45,7 @@ private:
     bool helped_;
     std::array<Lane, lane_count> lanes_;
     std::size_t next_lane_ = 0;
+    bool skipped_table_ = false;  // In the last lookup.
     std::uint64_t next_hash_ = 0; // A guess at the next lookup.
     std::vector<Entry> page_;
     std::vector<Place> places_;

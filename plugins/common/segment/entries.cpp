@@ -38,8 +38,8 @@ template <class Renumber> BigVector<Entry> sorted_copy(std::span<const Entry> en
 /// Divides `all` between `newest` and `older`.
 void split_by_step(BigVector<Entry> all, SortedEntries& into) {
     const auto step_of = [&](const Entry& entry) { return into.moments[entry.moment].step; };
-    into.has_repeats = std::adjacent_find(all.begin(), all.end(), [](const Entry& a, const Entry& b) {
-                           return a.hash == b.hash && a.moment == b.moment;
+    into.has_repeats = std::adjacent_find(all.begin(), all.end(), [&](const Entry& a, const Entry& b) {
+                           return a.hash == b.hash && step_of(a) == step_of(b);
                        }) != all.end();
     if (into.summary.steps.first >= into.summary.steps.last) {
         into.newest = std::move(all);
@@ -64,8 +64,7 @@ void split_by_step(BigVector<Entry> all, SortedEntries& into) {
 void EntryLog::add(std::string_view id, const Moment& moment, std::uint64_t offset, std::uint64_t frame_size) {
     if (entries_.size() == max_size) fail(io_error("one event cannot hold more than 4 billion records"));
     const std::uint64_t hash = hash_id(id);
-    const auto size = std::min<std::uint64_t>(frame_size, std::numeric_limits<std::uint32_t>::max());
-    entries_.push_back({hash, offset, static_cast<std::uint32_t>(size), number_of(moment)});
+    entries_.push_back({hash, offset, stored_size(frame_size), number_of(moment)});
     reserved_ids_ |= reserved_bits(id, hash);
 }
 

@@ -9,11 +9,13 @@
 
 #include <cairn/plugin/winner.hpp>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <compare>
 #include <cstdint>
 #include <cstring>
+#include <limits>
 #include <span>
 #include <string_view>
 #include <type_traits>
@@ -109,6 +111,10 @@ struct Entry {
     std::uint32_t moment; ///< An index into the segment's sorted moments.
 };
 
+inline std::uint32_t stored_size(std::uint64_t frame_size) {
+    return static_cast<std::uint32_t>(std::min<std::uint64_t>(frame_size, std::numeric_limits<std::uint32_t>::max()));
+}
+
 inline constexpr std::size_t entries_per_page = 4096 / sizeof(Entry);
 
 /// The first key and the checksum of one page of entries.
@@ -139,7 +145,7 @@ struct Footer {
     std::uint64_t newest_count;
     std::uint64_t section_count;
     std::uint64_t moment_count;
-    std::uint64_t has_repeats; ///< 1 if some version may have been written twice.
+    std::uint64_t has_repeats; ///< 1 if some id may have two records at one step.
     std::uint64_t older_fences_check;
     std::uint64_t keys_check;
     std::uint64_t newest_fences_check;

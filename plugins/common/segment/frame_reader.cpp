@@ -57,6 +57,10 @@ bool FrameReader::read_head(std::uint64_t offset, std::uint64_t size) {
     return true;
 }
 
+bool FrameReader::read_record_head(std::uint64_t offset) {
+    return read_head(offset) && (kind_ != FrameKind::commit || read_head(end_)) && kind_ == FrameKind::record;
+}
+
 std::uint64_t FrameReader::find_record_after(std::uint64_t offset, std::uint64_t limit) {
     constexpr std::size_t kind_at = offsetof(FramePrefix, kind);
     constexpr auto first_kind_byte = static_cast<char>(static_cast<std::uint16_t>(FrameKind::record) & 0xffU);

@@ -18,6 +18,8 @@ public:
 
     /// Moves to the frame at `offset`, and checks its head. `size` is the frame's, where an entry gives it.
     bool read_head(std::uint64_t offset, std::uint64_t size = sizeof(RecordHead));
+    /// The same for the record at `offset`, or after a commit frame there.
+    bool read_record_head(std::uint64_t offset);
     /// The offset of the first whole record head after `offset`, or `limit` if none starts before that.
     std::uint64_t find_record_after(std::uint64_t offset, std::uint64_t limit);
 
@@ -25,6 +27,7 @@ public:
     FrameKind kind() const { return kind_; }
     std::uint64_t offset() const { return offset_; }
     std::uint64_t end() const { return end_; }
+    std::uint64_t size() const { return end_ - offset_; }
     /// Without its payload.
     StoredRecord record() const { return {record_, payload_size_}; }
 

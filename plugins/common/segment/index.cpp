@@ -135,6 +135,13 @@ Index::Index(const SegmentName& name, OpenSource open) : open_(std::move(open)) 
     has_repeats_ = footer.has_repeats != 0;
 }
 
+bool Index::has_no_rival(const Wanted& wanted, std::int64_t step) const {
+    if (has_repeats_ || moments_.empty()) return false;
+    if (wanted.newest_only) return step == moments_.back().step;
+    const MomentSpan span = moments_of(wanted);
+    return span.first < span.end && moments_[span.first].step == step && moments_[span.end - 1].step == step;
+}
+
 std::vector<std::uint32_t> Index::keys() const {
     return open_ ? read_block<std::uint32_t>(*open_(), keys_) : keys_of(newest_->entries());
 }

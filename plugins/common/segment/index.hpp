@@ -61,6 +61,9 @@ public:
         return true;
     }
 
+    /// Whether a record at `step` leaves no other record of its id here that could be wanted.
+    bool has_no_rival(const Wanted& wanted, std::int64_t step) const;
+
     void prefetch(std::uint64_t next_hash, std::uint64_t later_hash) const { newest_->prefetch(next_hash, later_hash); }
 
     /// One for each of the newest entries, in order.

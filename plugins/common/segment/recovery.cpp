@@ -53,7 +53,7 @@ Recovered recover(const std::shared_ptr<Source>& source, std::uint64_t seed, std
         }
         if (frames.kind() == FrameKind::end) break;
         if (frames.kind() == FrameKind::record) {
-            entries.add(frames.record().id, kit::moment_of(frames.record()), at, frames.end() - at);
+            entries.add(frames.record().id, kit::moment_of(frames.record()), at, frames.size());
         } else {
             committed = entries.size();
             recovered.frames_end = std::max(recovered.frames_end, frames.end());

@@ -29,6 +29,7 @@ public:
         for (std::size_t position = 0; position < segments_.size(); ++position) consider(position);
     }
 
+    bool is_routed() const { return routing_.load(std::memory_order_relaxed); }
     void prefetch(std::uint64_t hash) const {
         if (const Router* router = ready_router_.load(std::memory_order_acquire)) router->prefetch(hash);
     }
