@@ -54,10 +54,14 @@ void CachedSource::count_read(Region& region, std::uint64_t offset) {
     if (reads != reads_before_caching || budget_->touched > budget_->limit) return;
     // If this fails, reads go on one by one, and each meets only its own faults.
     guarded([&] {
-        BigVector<char> bytes(cached_region_size);
-        bytes.resize(source_->read(offset, bytes));
-        region.bytes = std::move(bytes);
-        region.ready.store(true, std::memory_order_release);
+        region.load = std::make_unique<Task>([this, &region, offset] {
+            BigVector<char> bytes(cached_region_size);
+            bytes.resize(source_->read(offset, bytes));
+            region.bytes = std::move(bytes);
+            region.ready.store(true, std::memory_order_release);
+        });
+        region.load->start(budget_->helped);
+        if (!budget_->helped) region.load->settle();
     });
 }
 

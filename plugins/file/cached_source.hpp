@@ -4,6 +4,7 @@
 
 #include "common/big_vector.hpp"
 #include "common/segment/volume.hpp"
+#include "common/task.hpp"
 
 #include <atomic>
 
@@ -11,9 +12,10 @@ namespace cairn::file {
 
 /// Shared by the sources of one store. Nothing is cached unless all that the scattered reads range over would fit.
 struct CacheBudget {
-    explicit CacheBudget(std::uint64_t bytes) : limit(bytes) {}
+    CacheBudget(std::uint64_t bytes, bool has_helper) : limit(bytes), helped(has_helper) {}
 
     const std::uint64_t limit;
+    const bool helped;
     std::atomic<std::uint64_t> touched = 0;
 };
 
@@ -35,6 +37,7 @@ private:
         std::atomic<unsigned> reads = 0;
         std::atomic<bool> ready = false;
         BigVector<char> bytes;
+        std::unique_ptr<Task> load;
     };
 
     bool is_busy();

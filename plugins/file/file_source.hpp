@@ -20,9 +20,11 @@ public:
     void expect(std::uint64_t offset, std::uint64_t size) override;
 
 private:
-    void note_miss(std::uint64_t offset, std::uint64_t size);
+    void note_miss(std::uint64_t offset);
+    std::size_t poll(std::uint64_t offset, std::span<char> into);
 
     posix::File file_;
+    std::atomic<unsigned> vain_polls_ = 0; // In a row.
     std::atomic<bool> can_probe_cache_ = true;
     std::atomic<bool> cold_ = false;
     std::atomic<std::uint64_t> expected_end_ = 0;

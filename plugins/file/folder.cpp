@@ -25,7 +25,7 @@ std::size_t share_of_descriptors() {
 
 Folder::Folder(std::string path, bool helped, std::uint64_t read_cache)
     : path_(std::move(path)), helped_(helped), open_limit_(share_of_descriptors()),
-      cache_budget_(std::make_shared<CacheBudget>(read_cache)) {
+      cache_budget_(std::make_shared<CacheBudget>(read_cache, helped)) {
     while (path_.size() > 1 && path_.back() == '/') path_.pop_back();
 }
 

@@ -8,6 +8,8 @@ namespace {
 constexpr std::uint64_t largest_gap = 8 << 10;
 // A run is read ahead by this multiple of its length so far, which bounds the waste when it ends.
 constexpr std::uint64_t growth = 4;
+// With nothing to read after it, a request up to this size loses more in passing between cores than a helper gains.
+constexpr std::uint64_t largest_lone_request = 2 << 20;
 // How far the source is told ahead, and in what strides: enough to keep a disk's queue full.
 constexpr std::uint64_t hint_distance = 16 << 20;
 constexpr std::uint64_t hint_stride = 2 << 20;
@@ -90,7 +92,8 @@ void Window::drop_front() {
 }
 
 void Window::plan_chunks() {
-    while (planned_ < (helped_ ? ring_size : 1) && planned_end_ < horizon_) {
+    const bool is_lone = horizon_ <= request_end_ && request_end_ - request_offset_ <= largest_lone_request;
+    while (planned_ < (helped_ && !is_lone ? ring_size : 1) && planned_end_ < horizon_) {
         const std::uint64_t wanted = horizon_ - planned_end_;
         Chunk& next = chunk(planned_);
         next.source = source_.get();
