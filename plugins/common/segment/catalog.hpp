@@ -44,7 +44,6 @@ public:
         }
     }
 
-    bool is_routed() const { return !rows_->empty() && rows_->front().shelf->is_routed(); }
     /// Readies the processor's cache for a lookup of `hash` at the highest step.
     void prefetch(std::uint64_t hash) const {
         if (!rows_->empty()) rows_->front().shelf->prefetch(hash);

@@ -39,9 +39,10 @@ bool Cursor::find(const Catalog& catalog, const Query& query, RecordSink& sink) 
 
     Wanted wanted = wanted_by(query);
     wanted.newest_only = query.kind == Query::Kind::latest;
+    wanted.holder = holder_of(query.id);
     places_.clear();
     catalog.search(wanted, [&](const Segment& segment) {
-        const bool has_hash = collect_in_order(segment, wanted, query.id);
+        const bool has_hash = collect(segment, wanted);
         if (wanted.newest_only && !places_.empty()) wanted.steps.first = places_.back().moment.step;
         return has_hash;
     });
@@ -61,11 +62,12 @@ Result<void> Cursor::list(const Catalog& catalog, const Filter& filter, Payloads
     Wanted wanted(id);
     wanted.steps = {filter.first_step, filter.last_step};
     wanted.epoch = filter.epoch;
+    wanted.holder = holder_of(id);
     DamageLog damage;
     places_.clear();
     catalog.search(wanted, [&](const Segment& segment) {
         bool has_hash = true;
-        damage.survive([&] { has_hash = collect_in_order(segment, wanted, id); });
+        damage.survive([&] { has_hash = collect(segment, wanted); });
         return has_hash;
     });
     if (places_.size() > 1) drop_overwritten(id);
@@ -108,36 +110,39 @@ bool Cursor::is_overwritten(const Catalog& catalog, std::string_view id, const P
 }
 
 bool Cursor::collect(const Segment& segment, const Wanted& wanted) {
+    if (collect_next(segment, wanted)) return true;
+    used_tables_ = true;
     return segment.index().find(wanted, page_, [&](const Entry& entry, const Moment& moment) {
         places_.push_back({&segment, entry.offset, entry.size, moment});
     });
 }
 
-/// Engines tend to restore ids in the order in which they saved them. The next frame then spares the tables.
-bool Cursor::collect_in_order(const Segment& segment, const Wanted& wanted, std::string_view id) {
-    skipped_table_ = false;
-    Lane* lane = find_lane(segment);
-    if (!lane || lane->streak < shortest_streak) return collect(segment, wanted);
-    FrameReader& frames = *lane->frames;
-    // A fault there may be another id's.
-    if (!lane->is_at_next) lane->is_at_next = guarded([&] { return frames.read_record_head(lane->next); }) == true;
-    if (!lane->is_at_next) {
-        lane->streak = 0;
-        return collect(segment, wanted);
+/// Engines tend to restore ids in the order in which they saved them, so the id may be next in a lane.
+std::uint64_t Cursor::holder_of(std::string_view id) {
+    for (Lane& lane : lanes_) {
+        if (lane.streak < shortest_streak) continue;
+        // A fault there may be another id's.
+        if (!lane.is_at_next) lane.is_at_next = guarded([&] { return lane.frames->read_record_head(lane.next); }) == true;
+        if (!lane.is_at_next) lane.streak = 0;
+        else if (lane.frames->record().id == id) return lane.serial;
     }
-    const Moment moment = kit::moment_of(frames.record());
-    if (frames.record().id != id || !segment.index().has_no_rival(wanted, moment.step)) return collect(segment, wanted);
-    if (wanted.takes(moment)) places_.push_back({&segment, frames.offset(), stored_size(frames.size()), moment});
-    return skipped_table_ = true;
+    return 0;
 }
 
-Cursor::Lane* Cursor::find_lane(const Segment& segment) {
-    auto* const lane = std::ranges::find(lanes_, segment.serial(), &Lane::serial);
-    return lane == lanes_.end() ? nullptr : lane;
+/// Takes the holder's next frame where the tables could say no more.
+bool Cursor::collect_next(const Segment& segment, const Wanted& wanted) {
+    if (segment.serial() != wanted.holder) return false;
+    const FrameReader& frames = *lane_for(segment).frames;
+    const Moment moment = kit::moment_of(frames.record());
+    if (!segment.index().has_no_rival(wanted, moment.step)) return false;
+    if (wanted.takes(moment)) places_.push_back({&segment, frames.offset(), stored_size(frames.size()), moment});
+    return true;
 }
 
 Cursor::Lane& Cursor::lane_for(const Segment& segment) {
-    if (Lane* lane = find_lane(segment)) return *lane;
+    for (Lane& lane : lanes_) {
+        if (lane.serial == segment.serial()) return lane;
+    }
     Lane& lane = lanes_.at(next_lane_++ % lane_count);
     lane = {.frames = lane.frames ? std::move(lane.frames) : std::make_unique<FrameReader>(helped_)};
     lane.frames->attach(segment.source(), segment.name().seed(), segment.index().frames_end());
@@ -186,7 +191,7 @@ void Cursor::drop_overwritten(std::string_view id) {
 /// Guesses that the ids after this one in the file are looked up next.
 void Cursor::prefetch_next(const Catalog& catalog, const Place& place, const FrameReader& frames) {
     const Index& index = place.segment->index();
-    if (index.key_count() < fewest_keys_to_prefetch || (skipped_table_ && !catalog.is_routed())) return;
+    if (!std::exchange(used_tables_, false) || index.key_count() < fewest_keys_to_prefetch) return;
     const auto id = frames.id_after_next();
     if (!id) return;
     const std::uint64_t later_hash = hash_id(*id);

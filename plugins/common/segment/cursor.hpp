@@ -34,8 +34,8 @@ private:
     };
 
     bool collect(const Segment& segment, const Wanted& wanted);
-    bool collect_in_order(const Segment& segment, const Wanted& wanted, std::string_view id);
-    Lane* find_lane(const Segment& segment);
+    std::uint64_t holder_of(std::string_view id);
+    bool collect_next(const Segment& segment, const Wanted& wanted);
     Lane& lane_for(const Segment& segment);
     FrameReader* open(const Place& place, std::string_view id, Payloads payloads);
     bool may_be(const Place& place, std::string_view id);
@@ -45,7 +45,7 @@ private:
     bool helped_;
     std::array<Lane, lane_count> lanes_;
     std::size_t next_lane_ = 0;
-    bool skipped_table_ = false;  // In the last lookup.
+    bool used_tables_ = false;    // Since the last prefetch.
     std::uint64_t next_hash_ = 0; // A guess at the next lookup.
     std::vector<Entry> page_;
     std::vector<Place> places_;

@@ -16,6 +16,7 @@ struct Wanted {
     Range times = Range::all();
     std::optional<std::int64_t> epoch;
     bool newest_only = false; ///< Only the highest step that a segment has for the hash.
+    std::uint64_t holder = 0; ///< The serial of a segment that is known to have the id, or 0.
 
     explicit Wanted(std::string_view id) : hash(hash_id(id)), reserved_bits(segment::reserved_bits(id, hash)) {}
 

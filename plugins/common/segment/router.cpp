@@ -28,4 +28,22 @@ void Router::insert(std::uint32_t key, std::size_t position) {
     slots_[bucket * bucket_size + filled_[bucket]++] = key << 16U | static_cast<std::uint32_t>(position);
 }
 
+void Router::find_shared() const {
+    const std::lock_guard lock(shared_mutex_);
+    if (knows_shared_) return;
+    // Two slots of one key lie in the same run of buckets, all but the last of them full.
+    std::vector<std::uint32_t> run_by_key(shared_.size(), 0);
+    const std::size_t first = next(std::ranges::min_element(filled_) - filled_.begin());
+    std::uint32_t run = 1;
+    std::size_t bucket = first;
+    do {
+        for (const std::uint32_t slot : slots_of(bucket)) {
+            if (std::exchange(run_by_key[slot >> 16U], run) == run) shared_[slot >> 16U] = true;
+        }
+        if (filled_[bucket] < bucket_size) ++run;
+        bucket = next(bucket);
+    } while (bucket != first);
+    knows_shared_.store(true, std::memory_order_release);
+}
+
 } // namespace cairn::segment

@@ -4,6 +4,8 @@
 #include "common/big_vector.hpp"
 #include "common/segment/segment.hpp"
 
+#include <bitset>
+
 namespace cairn::segment {
 
 class Router {
@@ -17,13 +19,19 @@ public:
     template <class Visit> void route(std::uint64_t hash, const Visit& visit) const {
         const std::uint32_t key = key_of(hash);
         for (std::size_t bucket = home_of(key);; bucket = next(bucket)) {
-            const std::span<const std::uint32_t> slots(&slots_[bucket * bucket_size], filled_[bucket]);
+            const std::span<const std::uint32_t> slots = slots_of(bucket);
             for (const std::uint32_t slot : slots) {
                 if (slot >> 16U == (key & 0xffffU)) visit(slot & 0xffffU);
             }
             if (slots.size() < bucket_size) break;
         }
         for (const std::size_t position : unrouted_) visit(position);
+    }
+
+    /// False only if at most one segment has the hash.
+    bool may_be_shared(std::uint64_t hash) const {
+        if (!knows_shared_.load(std::memory_order_acquire)) find_shared();
+        return !unrouted_.empty() || shared_[key_of(hash) & 0xffffU];
     }
 
     void prefetch(std::uint64_t hash) const {
@@ -37,11 +45,19 @@ private:
 
     std::size_t home_of(std::uint32_t key) const { return (key * filled_.size()) >> 32U; }
     std::size_t next(std::size_t bucket) const { return bucket + 1 == filled_.size() ? 0 : bucket + 1; }
+    std::span<const std::uint32_t> slots_of(std::size_t bucket) const {
+        return {&slots_[bucket * bucket_size], filled_[bucket]};
+    }
     void insert(std::uint32_t key, std::size_t position);
+    void find_shared() const;
 
     BigVector<std::uint32_t> slots_; // The low half of a key, then a segment's position.
     std::vector<std::uint8_t> filled_;
     std::vector<std::size_t> unrouted_;
+
+    mutable std::mutex shared_mutex_;
+    mutable std::atomic<bool> knows_shared_ = false;
+    mutable std::bitset<0x10000> shared_; // By the low half of a key.
 };
 
 } // namespace cairn::segment

@@ -9,6 +9,7 @@ namespace cairn::segment {
 /// Any thread may call it.
 class Shelf {
 public:
+    /// REQUIRES: their serials fall.
     explicit Shelf(std::vector<SharedSegment> segments);
 
     const std::vector<SharedSegment>& segments() const { return segments_; }
@@ -25,11 +26,17 @@ public:
                 note_miss(segment);
             }
         };
+        if (router && wanted.holder != 0 && !router->may_be_shared(wanted.hash)) {
+            // The router is too large for the processor's cache, and could only name the same one.
+            const auto holder = std::ranges::lower_bound(segments_, wanted.holder, std::greater<>(), &Segment::serial);
+            if (holder != segments_.end() && (*holder)->serial() == wanted.holder) {
+                return consider(holder - segments_.begin());
+            }
+        }
         if (router) return router->route(wanted.hash, consider);
         for (std::size_t position = 0; position < segments_.size(); ++position) consider(position);
     }
 
-    bool is_routed() const { return routing_.load(std::memory_order_relaxed); }
     void prefetch(std::uint64_t hash) const {
         if (const Router* router = ready_router_.load(std::memory_order_acquire)) router->prefetch(hash);
     }

@@ -29,6 +29,14 @@ const Record* model_winner(const std::vector<Record>& writes, const Query& query
     return winner;
 }
 
+void check_query(Reader& reader, const std::vector<Record>& writes, const Query& query) {
+    Record found;
+    RecordFiller filler(found);
+    const Result<void> result = reader.find(query, filler);
+    if (const Record* expected = model_winner(writes, query)) REQUIRE((result && found == *expected));
+    else REQUIRE((!result && result.error().kind == BackendError::Kind::NotFound));
+}
+
 void check_against_model(RecordBackend& backend, const std::map<std::string, std::vector<Record>>& model) {
     const auto reader = backend.reader().value();
     for (const auto& [id, writes] : model) {
@@ -37,13 +45,7 @@ void check_against_model(RecordBackend& backend, const std::map<std::string, std
             queries.push_back({id, Query::Kind::at_step, value});
             queries.push_back({id, Query::Kind::at_time, value});
         }
-        for (const Query& query : queries) {
-            Record found;
-            RecordFiller filler(found);
-            const Result<void> result = reader->find(query, filler);
-            if (const Record* expected = model_winner(writes, query)) REQUIRE((result && found == *expected));
-            else REQUIRE((!result && result.error().kind == BackendError::Kind::NotFound));
-        }
+        for (const Query& query : queries) check_query(*reader, writes, query);
     }
 }
 
@@ -95,6 +97,44 @@ TEST_CASE("lookups agree with a model through reopening, erasing and compacting,
             std::vector<Record> of_id = listed(*backend);
             std::erase_if(of_id, [&](const Record& record) { return record.id != id; });
             CHECK(listed(*backend, {.id = id}) == of_id);
+        }
+    }
+}
+
+TEST_CASE("a restore in saved order never takes the next record where another one wins") {
+    for (unsigned seed = 0; seed < 24; ++seed) {
+        CAPTURE(seed);
+        std::mt19937 random(seed);
+        const auto below = [&](unsigned limit) { return static_cast<std::int64_t>(random() % limit); };
+        const FileStore store;
+        std::map<std::string, std::vector<Record>> model;
+        std::vector<std::string> ids;
+        for (std::size_t id = 0; id < 120; ++id) ids.push_back(numbered_id(id));
+        const auto save_range = [&](RecordBackend& backend, std::int64_t first, std::int64_t end, std::int64_t step) {
+            std::vector<Record> records;
+            const std::int64_t epoch = 1 + below(3);
+            const std::int64_t time = seed % 4 == 0 ? below(2) : step;
+            for (std::int64_t id = first; id < end; ++id) {
+                records.emplace_back(ids[id], step, time, bytes(std::to_string(random())), epoch);
+                model[ids[id]].push_back(records.back());
+            }
+            save(backend, records);
+        };
+        // Ranks save a share each, and then a few ids again: theirs or another's, at any step and epoch.
+        const std::int64_t ranks = 1 + below(4);
+        for (std::int64_t rank = 0; rank < ranks; ++rank) {
+            const auto backend = store.open();
+            for (std::int64_t step = 0; step < 3; ++step) {
+                save_range(*backend, 120 * rank / ranks, 120 * (rank + 1) / ranks, step);
+            }
+            const std::int64_t first = below(110);
+            save_range(*backend, first, first + 10, 1 + below(rank % 2 == 0 ? 2 : 3));
+        }
+        const auto reader = store.open()->reader().value();
+        for (const Query::Kind kind : {Query::Kind::latest, Query::Kind::at_step, Query::Kind::at_time}) {
+            for (std::int64_t value = 0; value < 3; ++value) {
+                for (const std::string& id : ids) check_query(*reader, model[id], {id, kind, value});
+            }
         }
     }
 }
