@@ -191,4 +191,20 @@ void Task::cancel() noexcept {
     outcome_ = {};
 }
 
+void share_out(std::size_t count, bool offered, const std::function<void(std::size_t)>& body) {
+    std::atomic<std::size_t> next = 0;
+    const auto work = [&] {
+        try {
+            for (std::size_t number = next++; number < count; number = next++) body(number);
+        } catch (...) {
+            next = count;
+            throw;
+        }
+    };
+    Task other(work);
+    other.start(offered);
+    work();
+    other.finish();
+}
+
 } // namespace cairn

@@ -48,4 +48,7 @@ private:
     Result<void> outcome_;
 };
 
+/// Calls `body` with each number below `count`. If `offered`, the helper takes some of them. Raises what one threw.
+void share_out(std::size_t count, bool offered, const std::function<void(std::size_t)>& body);
+
 } // namespace cairn

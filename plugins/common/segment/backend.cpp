@@ -136,19 +136,25 @@ bool SegmentBackend::try_relist() {
 
         std::unordered_map<std::uint64_t, SharedSegment> found;
         leftovers_.clear();
-        const auto take = [&](const SegmentName& name) {
+        std::vector<std::pair<SegmentName, SharedSegment*>> unsealed;
+        for (const SegmentName& name : names.value_or(std::vector<SegmentName>{})) {
             if (name.state == State::temporary || claims_.is_void(name.seed())) {
                 leftovers_.push_back(name);
-                return true;
+                continue;
             }
-            const auto known = known_.find(name.seed());
-            SharedSegment segment = known == known_.end() ? nullptr : known->second;
-            if (name.state != State::sealed) segment = Segment::scan(sources_, name, settings_.helped, segment);
+            SharedSegment& segment = found[name.seed()];
+            if (const auto known = known_.find(name.seed()); known != known_.end()) segment = known->second;
+            if (name.state != State::sealed) unsealed.emplace_back(name, &segment);
             else if (!segment || !segment->is_sealed()) segment = std::make_shared<Segment>(sources_, name);
-            return (found[name.seed()] = std::move(segment)) != nullptr;
-        };
+        }
+        // The helper does more by scanning segments of its own than by reading ahead in this thread's.
+        const bool shared = settings_.helped && unsealed.size() > 1;
+        share_out(unsealed.size(), shared, [&](std::size_t number) {
+            const auto& [name, segment] = unsealed[number];
+            *segment = Segment::scan(sources_, name, settings_.helped && !shared, *segment);
+        });
         // If one has gone since the listing, its replacement may be missing from it.
-        if (names && !std::ranges::all_of(*names, take)) continue;
+        if (std::ranges::any_of(unsealed, [](const auto& scanned) { return !*scanned.second; })) continue;
         known_ = std::move(found);
         return listed_ = known_changed_ = true;
     }

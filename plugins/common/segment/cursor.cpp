@@ -122,7 +122,8 @@ std::uint64_t Cursor::holder_of(std::string_view id) {
     for (Lane& lane : lanes_) {
         if (lane.streak < shortest_streak) continue;
         // A fault there may be another id's.
-        if (!lane.is_at_next) lane.is_at_next = guarded([&] { return lane.frames->read_record_head(lane.next); }) == true;
+        if (!lane.is_at_next)
+            lane.is_at_next = guarded([&] { return lane.frames->read_record_head(lane.next); }) == true;
         if (!lane.is_at_next) lane.streak = 0;
         else if (lane.frames->record().id == id) return lane.serial;
     }

@@ -3,22 +3,17 @@
 namespace cairn::segment {
 
 Router::Router(std::span<const SharedSegment> segments) {
-    std::vector<std::uint64_t> counts(segments.size());
+    std::vector<std::vector<std::uint32_t>> keys(segments.size());
     std::uint64_t total = 0;
     for (std::size_t i = 0; i < segments.size(); ++i) {
-        total += counts[i] = guarded([&] { return segments[i]->index().key_count(); }).value_or(0);
+        if (!guarded([&] { keys[i] = segments[i]->index().keys(); })) unrouted_.push_back(i);
+        keys[i].erase(std::unique(keys[i].begin(), keys[i].end()), keys[i].end());
+        total += keys[i].size();
     }
     filled_.resize((total + total / 2) / bucket_size + 1);
     slots_.resize(filled_.size() * bucket_size);
-
     for (std::size_t i = 0; i < segments.size(); ++i) {
-        auto keys = guarded([&] { return segments[i]->index().keys(); });
-        if (!keys || keys->size() != counts[i]) {
-            unrouted_.push_back(i);
-            continue;
-        }
-        keys->erase(std::unique(keys->begin(), keys->end()), keys->end());
-        for (const std::uint32_t key : *keys) insert(key, i);
+        for (const std::uint32_t key : std::exchange(keys[i], {})) insert(key, i);
     }
 }
 

@@ -174,6 +174,20 @@ TEST_CASE("records of every size read back in any order") {
     }
 }
 
+TEST_CASE("dropping older steps from the page cache loses nothing") {
+    const FileStore store(R"(, "segment_size": "16MiB")");
+    const auto step_of = [](std::int64_t step) {
+        std::vector<Record> records;
+        for (std::size_t id = 0; id < 200; ++id) records.push_back(state(numbered_id(id), step, 30'000));
+        return records;
+    };
+    const auto backend = store.open();
+    for (std::int64_t step = 0; step < 10; ++step) save(*backend, step_of(step));
+    for (std::int64_t step = 0; step < 10; ++step) {
+        CHECK(listed(*backend, {.first_step = step, .last_step = step}) == step_of(step));
+    }
+}
+
 TEST_CASE("refresh finds small commits that did not make the file grow") {
     const FileStore store;
     const auto writing = store.open();
