@@ -21,7 +21,7 @@ void await_users() {
 
 /// It is never shut down, since the engine or TileDB may be using it too.
 void start_sdk() {
-    auto& options = *new Aws::SDKOptions;
+    Aws::SDKOptions options;
     // The default starts a thread for each core in each rank, and this client uses none of them.
     options.ioOptions.clientBootstrap_create_fn = [] {
         Aws::Crt::Io::EventLoopGroup loops(1);
