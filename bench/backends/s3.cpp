@@ -140,11 +140,11 @@ void one_rank_of_many() {
     constexpr std::size_t share = 6250;
     const std::string url = fresh_url();
     const States states(share, 0.36, ranks / 2 * share);
+    const Store others = open_backend(url).value();
     for (std::size_t rank = 0; rank < ranks; ++rank) {
         if (rank == ranks / 2) continue;
-        const Store other = open_backend(url).value();
-        States(share, 0.36, rank * share).commit_to(*other);
-        finalize(*other);
+        States(share, 0.36, rank * share).commit_to(*others);
+        finalize(*others);
     }
     const auto measure = [&](const char* job, const auto& work) {
         test::Proxy proxy;
@@ -155,6 +155,7 @@ void one_rank_of_many() {
         fmt::print("{:<9}{:>9}{:>8.1f}{:>9.1f}{:>9.2f}\n", job, proxy.requests(),
                    static_cast<double>(proxy.bytes_up()) / 1e6, static_cast<double>(proxy.bytes_down()) / 1e6,
                    time.count());
+        std::fflush(stdout);
     };
     measure("save", [&](RecordBackend& store) {
         states.commit_to(store);
