@@ -77,8 +77,8 @@ private:
 
     void commit_event(Durability durability) override {
         refuse_inherited_event();
-        if (open_) open_->commit(durability);
         note_commit();
+        if (open_) open_->commit(durability);
     }
 
     void discard_event() override {

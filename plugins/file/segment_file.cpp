@@ -76,10 +76,12 @@ void SegmentFile::write_now(std::span<const char> more, std::size_t padding) {
     refuse_after_failed_sync();
     buffers_.finish();
     touched_since_keep_ = true;
-    file_.write_at(sent_size_, buffers_.filling().first(buffered() + padding), more);
-    sent_size_ += buffered() + more.size();
-    open_buffer();
     start_writeback(sent_size_);
+    const std::span<const char> bytes = buffers_.filling().first(buffered() + padding);
+    const std::uint64_t offset = std::exchange(sent_size_, sent_size_ + buffered() + more.size());
+    open_buffer();
+    // Last, so that it is a tail call: after a system call the processor mispredicts every return.
+    file_.write_at(offset, bytes, more);
 }
 
 void SegmentFile::open_buffer() {

@@ -12,8 +12,8 @@ namespace cairn::ngsr {
 
 namespace {
 
-constexpr std::size_t buffer_size = std::size_t{256} << 10U;
-constexpr std::uint64_t writeback_size = std::uint64_t{4} << 20U;
+constexpr std::size_t buffer_size = std::size_t{512} << 10U;
+constexpr std::uint64_t writeback_size = std::uint64_t{2} << 20U;
 constexpr std::string_view one_writer_rule = "another process is writing it; give each its own file with {{rank}}";
 
 posix::File open_for_append(const std::string& path) {
@@ -113,9 +113,13 @@ void Appender::write(std::span<const char> payload) {
     const std::uint64_t start = std::exchange(end_, end_ + buffer_.size() + payload.size());
     file_.write_at(start, buffer_, payload);
     buffer_.clear();
-    if (end_ - writeback_end_ < writeback_size) return;
-    file_.start_writeback(writeback_end_, end_ - writeback_end_);
+    if (end_ - writeback_end_ < writeback_size || writeback_.pending()) return;
+    writeback_range_ = {writeback_end_, end_ - writeback_end_};
     writeback_end_ = end_;
+    // Only within a long event: a process with one thread makes cheaper system calls.
+    const bool offered = end_ - committed_end_ > buffer_size && has_spare_core();
+    writeback_.start(offered);
+    if (!offered) writeback_.settle();
 }
 
 void Appender::commit(Durability durability) {
@@ -152,6 +156,7 @@ void Appender::sync() {
 }
 
 Stamp Appender::close() {
+    writeback_.cancel();
     const Stamp stamp = Stamp::of(file_);
     ::flock(file_.descriptor(), LOCK_UN);
     file_.close();

@@ -1,6 +1,7 @@
 // Writes the one file that is this process's own.
 #pragma once
 
+#include "common/task.hpp"
 #include "ngsr/files.hpp"
 #include "ngsr/scanner.hpp"
 
@@ -54,6 +55,9 @@ private:
     bool written_in_event_ = false;
     bool lost_commits_ = false;
     bool broken_ = false;
+
+    std::pair<std::uint64_t, std::uint64_t> writeback_range_; // Its offset and size.
+    Task writeback_{[this] { file_.start_writeback(writeback_range_.first, writeback_range_.second); }};
 };
 
 } // namespace cairn::ngsr

@@ -64,6 +64,8 @@ void split_by_step(BigVector<Entry> all, SortedEntries& into) {
 void EntryLog::add(std::string_view id, const Moment& moment, std::uint64_t offset, std::uint64_t frame_size) {
     if (entries_.size() == max_size) fail(io_error("one event cannot hold more than 4 billion records"));
     const std::uint64_t hash = hash_id(id);
+    // Room that is never touched costs nothing, and each move to new memory does.
+    if (entries_.size() == entries_.capacity()) entries_.reserve(std::max<std::size_t>(16, 4 * entries_.size()));
     entries_.push_back({hash, offset, stored_size(frame_size), number_of(moment)});
     reserved_ids_ |= reserved_bits(id, hash);
 }
