@@ -17,7 +17,8 @@
         integer(int64), intent(in), optional :: step, time
         type(cairn_found), intent(out), optional :: found
         integer, intent(out), optional :: stat
-        type(c_record) :: record
+        type(c_record), allocatable :: record ! Absent unless allocated, which spares filling it.
+        if (present(found)) allocate (record)
         call report(c_read(self%handle, query_for(id, step, time), c_loc(values), c_sizeof(values), record), stat)
         if (present(found)) found = found_in(record)
     end subroutine

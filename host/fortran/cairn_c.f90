@@ -126,7 +126,7 @@ module cairn_c
             type(c_ptr), value :: reader, memory
             type(c_query), intent(in) :: query
             integer(c_size_t), value :: size
-            type(c_record), intent(inout) :: found
+            type(c_record), intent(inout), optional :: found
         end function
 
         integer(c_int32_t) function c_close_reader(reader) bind(c, name="cairn_close_reader")

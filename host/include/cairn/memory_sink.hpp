@@ -36,7 +36,12 @@ private:
 /// Fills `memory`. A payload of any other size is IOError, and leaves it as it was.
 class ExactSink final : public MemorySink {
 public:
-    explicit ExactSink(std::span<char> memory) : memory_(memory) {}
+    explicit ExactSink(std::span<char> memory) : memory_(memory) {
+        // Loading it overlaps the lookup. Otherwise the copy's stores wait for it, and hold up all that follow.
+        constexpr std::size_t line = 64;
+        constexpr std::size_t most = 2048;
+        for (std::size_t at = 0; at < std::min(memory.size(), most); at += line) __builtin_prefetch(&memory[at], 1);
+    }
 
     /// Of the record that was found, without its id.
     const RecordView& fields() const { return fields_; }
