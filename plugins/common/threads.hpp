@@ -51,6 +51,10 @@ private:
     unsigned forks_ = fork_count();
 };
 
+inline Failure inherited_writer(const std::string& location) {
+    return io_error("write to " + location + ": this Writer belongs to the parent process");
+}
+
 template <class T> using ProcessLocal = std::unique_ptr<T, OwningProcess>;
 
 /// Runs jobs in order of arrival, on threads that it starts as they are needed. Any thread may call it.

@@ -48,6 +48,14 @@ public:
 
     explicit FileBackend(const OpenContext& context) : FileBackend(context, settings_from(context)) {}
 
+    Result<void> refresh() override {
+        {
+            const auto lock = lock_writing();
+            leave_inherited_segment(); // A listing passes over it for as long as it counts as this backend's.
+        }
+        return SegmentBackend::refresh();
+    }
+
 private:
     FileBackend(const OpenContext& context, const segment::Settings& settings)
         : SegmentBackend(context,
@@ -137,8 +145,7 @@ private:
 
     void refuse_inherited_event() {
         leave_inherited_segment();
-        if (event_is_inherited_)
-            fail(io_error("write to " + location() + ": this Writer belongs to the parent process"));
+        if (event_is_inherited_) fail(inherited_writer(location()));
     }
 
     bool store_made_ = false;

@@ -31,6 +31,11 @@ template <class Work> void unless_failed(Channel& channel, const Work& work) {
     if (channel.status) channel.status = guarded(work);
 }
 
+/// HDF5 flushes all its files at exit, even in the child of a fork, where they are the parent's.
+template <class Work> void change_file(Channel& channel, const Work& work) {
+    if (!channel.process.is_another()) unless_failed(channel, work);
+}
+
 H5FD_t* open(const char* /*name*/, unsigned /*flags*/, hid_t access, haddr_t /*largest*/) {
     Channel& channel = *static_cast<const Settings*>(H5Pget_driver_info(access))->channel;
     Handle* handle = nullptr;
@@ -60,7 +65,7 @@ herr_t write(H5FD_t* file, H5FD_mem_t /*type*/, hid_t /*transfer*/, haddr_t at, 
     Handle& handle = handle_of(file);
     Channel& channel = *handle.channel;
     handle.written = std::max<haddr_t>(handle.written, at + size);
-    unless_failed(channel, [&] { channel.file.write_at(at, {static_cast<const char*>(bytes), size}); });
+    change_file(channel, [&] { channel.file.write_at(at, {static_cast<const char*>(bytes), size}); });
     if (handle.written - channel.writeback_end >= writeback_size) {
         channel.file.start_writeback(channel.writeback_end, handle.written - channel.writeback_end);
         channel.writeback_end = handle.written;
@@ -70,7 +75,7 @@ herr_t write(H5FD_t* file, H5FD_mem_t /*type*/, hid_t /*transfer*/, haddr_t at, 
 
 herr_t truncate(H5FD_t* file, hid_t /*transfer*/, hbool_t /*closing*/) {
     Handle& handle = handle_of(file);
-    unless_failed(*handle.channel, [&] {
+    change_file(*handle.channel, [&] {
         // Growing by a write respects `ulimit -f` without a signal.
         if (handle.allocated > handle.written) handle.channel->file.write_at(handle.allocated - 1, {"", 1});
         else if (handle.allocated < handle.written) handle.channel->file.truncate(handle.allocated);

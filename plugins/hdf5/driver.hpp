@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/posix.hpp"
+#include "common/threads.hpp"
 
 #include <cairn/result.hpp>
 
@@ -17,6 +18,7 @@ struct Channel {
     /// Turns false when HDF5 closes the file, which the engine can also cause with H5close.
     bool open = false;
     std::uint64_t writeback_end = 0;
+    OwningProcess process = {};
 };
 
 /// A new identifier for the driver, which must outlive the files that use it.

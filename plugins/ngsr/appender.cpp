@@ -71,7 +71,7 @@ Appender::Appender(const std::string& path, const Stamp& sound, const Log& log, 
 
 Appender::~Appender() {
     // Closing alone would leave the lock to any child that was forked meanwhile.
-    if (file_.descriptor() >= 0) ::flock(file_.descriptor(), LOCK_UN);
+    if (file_.descriptor() >= 0 && !is_inherited()) ::flock(file_.descriptor(), LOCK_UN);
 }
 
 void Appender::lock() {

@@ -1,7 +1,7 @@
 // Writes the one file that is this process's own.
 #pragma once
 
-#include "common/task.hpp"
+#include "common/threads.hpp"
 #include "ngsr/files.hpp"
 #include "ngsr/scanner.hpp"
 
@@ -35,6 +35,8 @@ public:
     bool lost_commits() const { return lost_commits_; }
     /// After a failed sync or discard it takes no more.
     bool broken() const { return broken_; }
+    /// True in the child of a fork, which may only destroy it.
+    bool is_inherited() const { return process_.is_another(); }
 
     /// Replaces the file, all at once, by a copy without the records that pass `filters`. It takes no more after that.
     /// REQUIRES: no event is under way.
@@ -46,6 +48,7 @@ private:
     void write(std::span<const char> payload);
     void require_sole_writer() const;
 
+    OwningProcess process_;
     posix::File file_;
     std::vector<char> buffer_;
     std::uint64_t end_ = 0;

@@ -55,6 +55,8 @@ public:
     }
 
     Result<void> refresh() override {
+        const auto no_writes = lock_writing();
+        leave_inherited_file();
         const std::lock_guard lock(survey_mutex_);
         survey_.expire();
         return {};
@@ -82,6 +84,7 @@ public:
     /// only the file that this backend has itself been writing.
     Result<MaintenanceReport> erase(std::span<const Filter> filters, Writers writers) override {
         const auto no_writes = lock_for_change("erase from");
+        leave_inherited_file();
         const std::lock_guard lock(survey_mutex_);
         MaintenanceReport report;
         std::set<std::string> folders;
@@ -146,6 +149,7 @@ private:
         if (own_.empty()) {
             fail(io_error("write to " + location() + ": a glob can only be read; name a file, or use {{rank}}"));
         }
+        leave_inherited_file();
         if (!appender_) {
             const std::lock_guard lock(survey_mutex_);
             if (may_have_hole_) copy_own_file();
@@ -155,9 +159,13 @@ private:
         has_written_ = in_event_ = true;
     }
 
-    void write_record(const RecordView& record) override { appender_->add(record); }
+    void write_record(const RecordView& record) override {
+        refuse_inherited_event();
+        appender_->add(record);
+    }
 
     void commit_event(Durability durability) override {
+        refuse_inherited_event();
         try {
             appender_->commit(durability);
         } catch (const RaisedError& raised) {
@@ -170,13 +178,15 @@ private:
     }
 
     void discard_event() override {
-        in_event_ = false;
+        leave_inherited_file();
+        if (!std::exchange(in_event_, false)) return;
         const Result<void> result = guarded([&] { appender_->discard(); });
         drop_if_broken();
         result.value();
     }
 
     void make_durable() override {
+        leave_inherited_file();
         if (!appender_) return;
         const Result<void> result = guarded([&] { appender_->sync(); });
         if (!in_event_) drop_if_broken();
@@ -190,6 +200,20 @@ private:
     std::shared_ptr<const Snapshot> snapshot() {
         const std::lock_guard lock(survey_mutex_);
         return survey_.snapshot();
+    }
+
+    /// After a fork the parent goes on with the file, its lock and any event. The child is as any other process.
+    void leave_inherited_file() {
+        if (!appender_ || !appender_->is_inherited()) return;
+        const std::lock_guard lock(survey_mutex_);
+        appender_.reset();
+        has_written_ = in_event_ = false;
+        survey_.note_own_end(std::nullopt);
+    }
+
+    void refuse_inherited_event() {
+        leave_inherited_file();
+        if (!in_event_) fail(inherited_writer(location()));
     }
 
     /// The next event then opens the file afresh, and checks all of it.

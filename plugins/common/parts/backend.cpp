@@ -138,7 +138,13 @@ std::unique_ptr<kit::View> Backend::open_view() {
     return std::make_unique<Snapshot>(snapshot());
 }
 
+void Backend::take_over() {
+    if (batcher_.pending().size() > 0) writing_process_.require(location());
+    writing_process_ = {};
+}
+
 void Backend::begin_event() {
+    take_over();
     if (created_) return;
     read_markers();
     if (!list_in_order()) storage_->create();
@@ -146,26 +152,37 @@ void Backend::begin_event() {
     created_ = true;
 }
 
+void Backend::write_record(const RecordView& record) {
+    if (writing_process_.is_another()) fail(inherited_writer(location()));
+    batcher_.add(record);
+}
+
 void Backend::commit_event(Durability durability) {
+    if (writing_process_.is_another()) fail(inherited_writer(location()));
     batcher_.commit(durability);
     const std::lock_guard lock(mutex_);
     pending_ = batcher_.pending().size() > 0 ? batcher_.pending() : common::Batch{};
+}
+
+void Backend::make_durable() {
+    // Stored by the child of a fork too, the parent's commits would outrank its later ones.
+    if (!writing_process_.is_another()) batcher_.flush();
 }
 
 void Backend::append(const common::Batch& batch) {
     if (!draft_) {
         const auto now = std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
         const Key key = new_key(std::max<std::uint64_t>(std::max<std::int64_t>(now, 0), highest_sequence_ + 1));
-        draft_.emplace(*storage_, key);
+        draft_ = ProcessLocal<Draft>(new Draft(*storage_, key));
         const std::lock_guard lock(mutex_);
         unpublished_ = key;
     }
-    draft_.value().append(batch.columns(), batch.size());
+    draft_->append(batch.columns(), batch.size());
 }
 
 void Backend::publish() {
     MaintenanceReport uncounted;
-    const Part part = draft_.value().finish(uncounted);
+    const Part part = draft_->finish(uncounted);
     draft_.reset();
 
     const std::lock_guard lock(mutex_);
@@ -210,7 +227,7 @@ Result<void> Backend::verify(const RecordVisitor& on_record, const DamageVisitor
 
 template <class Change> MaintenanceReport Backend::maintain(const char* operation, const Change& change) {
     const auto no_commits = lock_for_change(operation);
-    batcher_.flush();
+    make_durable();
     Result<MaintenanceReport> report = guarded([&] { return change(site()); });
     refresh().value();
     return report.value();

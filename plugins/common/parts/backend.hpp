@@ -5,6 +5,7 @@
 #include "common/parts/index.hpp"
 #include "common/parts/maintenance.hpp"
 #include "common/parts/table.hpp"
+#include "common/threads.hpp"
 
 #include <cairn/plugin/kit.hpp>
 
@@ -33,16 +34,18 @@ private:
     class Snapshot;
 
     void begin_event() final;
-    void write_record(const RecordView& record) final { batcher_.add(record); }
+    void write_record(const RecordView& record) final;
     void commit_event(Durability durability) final;
     void discard_event() final { batcher_.discard(); }
-    void make_durable() final { batcher_.flush(); }
+    void make_durable() final;
     std::unique_ptr<kit::View> open_view() final;
 
     void append(const common::Batch& batch) final;
     void publish() final;
     void abandon() noexcept final { draft_.reset(); }
 
+    /// Raises IOError in the child of a fork, if the parent had yet to store something.
+    void take_over();
     Snapshot snapshot();
     std::optional<std::vector<Part>> list_in_order();
     /// Raises IOError for a store of another version.
@@ -56,7 +59,8 @@ private:
 
     std::unique_ptr<Storage> storage_;
     common::Batcher batcher_;
-    std::optional<Draft> draft_;
+    OwningProcess writing_process_;
+    ProcessLocal<Draft> draft_;
     bool created_ = false;
     std::atomic<std::uint64_t> highest_sequence_ = 0;
 

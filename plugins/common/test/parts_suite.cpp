@@ -109,6 +109,30 @@ TEST_CASE_FIXTURE(PartsStore, "a changed payload costs only its own record") {
     check_error(find(store, {"a"}), Kind::Corrupted);
 }
 
+TEST_CASE_FIXTURE(PartsStore, "the child of a fork does not store its parent's waiting commits over later ones") {
+    const Store store = open();
+    save(store, {state("a", 1, "replaced")}, Durability::relaxed).value();
+    Child child([&] {
+        while (!std::filesystem::exists(folder / "go")) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+        store->finalize().value();
+        if (save(store, {state("b", 1, "the child's")})) throw std::runtime_error("the child wrote");
+    });
+    save(store, {state("a", 1, "final")}).value();
+    write_file(folder / "go", "");
+    CHECK(child.wait() == 0);
+    CHECK(listed(open()) == Texts{"final"});
+}
+
+TEST_CASE_FIXTURE(PartsStore, "the child of a fork leaves its parent's unfinished part alone") {
+    const Store store = open(small_batches);
+    const std::vector<Record> records = whole_step(1, 100);
+    auto writer = store->writer(some_epoch, Durability::strict).value();
+    for (const Record& record : records) writer->write(record).value();
+    CHECK(Child([&] { writer.reset(); }).wait() == 0);
+    writer->commit().value();
+    CHECK((listed(open()) == payloads_of(records)));
+}
+
 TEST_CASE_FIXTURE(PartsStore, "the demo restarts exactly on the sample config") {
     write_file(folder / "sample.json", read_file(CAIRN_SOURCE_DIR "/configs/" + plugin_name() + ".json"));
     const Finished demo = run_program({DEMO, folder / "sample.json"});

@@ -200,3 +200,18 @@ TEST_CASE("the child of a fork writes a segment of its own, and leaves its paren
     CHECK(listed(*reopened).size() == 3);
     CHECK(reopened->reader().value()->find_latest("parent").value() == state("parent", 2));
 }
+
+TEST_CASE("after a refresh, the child of a fork sees what its parent has committed since") {
+    const FileStore store;
+    const auto backend = store.open();
+    save(*backend, {state("a", 1)});
+    const auto saved = shared_counter();
+    Child child([&] {
+        while (*saved == 0) std::this_thread::yield();
+        backend->refresh().value();
+        ensure(backend->reader().value()->find_latest("a").value() == state("a", 2), "the later commit");
+    });
+    save(*backend, {state("a", 2)});
+    ++*saved;
+    CHECK(child.wait() == 0);
+}

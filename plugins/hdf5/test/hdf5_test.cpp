@@ -4,6 +4,8 @@
 
 #include <hdf5.h>
 
+#include <thread>
+
 namespace cairn::test {
 
 std::string plugin_name() {
@@ -23,6 +25,22 @@ struct Hdf5Store : PartsStore {
         return newest;
     }
 };
+
+TEST_CASE_FIXTURE(Hdf5Store, "the child of a fork writes nothing to its parent's file when HDF5 shuts down") {
+    const Store store = open(R"("batch_size": "64KiB")");
+    auto writer = store->writer(some_epoch, Durability::strict).value();
+    const auto write = [&](std::int64_t step) { writer->write(state("a", step, std::string(70'000, 'x'))).value(); };
+    for (const std::int64_t step : {1, 2}) write(step);
+    Child child([&] {
+        while (!std::filesystem::exists(folder / "go")) std::this_thread::yield();
+        H5close(); // As at exit.
+    });
+    for (const std::int64_t step : {3, 4}) write(step);
+    writer->commit().value();
+    write_file(folder / "go", "");
+    CHECK(child.wait() == 0);
+    CHECK(listed(open()).size() == 4);
+}
 
 #ifdef PYTHON_WITH_H5PY
 TEST_CASE_FIXTURE(Hdf5Store, "the manual's h5py example prints the latest payload") {

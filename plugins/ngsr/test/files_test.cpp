@@ -60,6 +60,40 @@ TEST_CASE_FIXTURE(NgsrFile, "without locks it works, and a second writer is noti
     }
 }
 
+TEST_CASE_FIXTURE(NgsrFile, "the child of a fork leaves its parent's event and lock alone") {
+    const std::vector<Record> records{state("a", 1, "x"), state("a", 2, std::string(1 << 20, 'y')), state("b", 2, "z")};
+    Store store = open();
+    save(store, {records[0]}).value();
+    auto writer = store->writer(some_epoch, Durability::relaxed).value();
+    writer->write(records[1]).value();
+    Child leaver([&] {
+        writer.reset();
+        store.reset();
+    });
+    REQUIRE(leaver.wait() == 0);
+    CHECK((read_file(path) == wire({records[0], records[1]})));
+    check_error(save(open(), {}), Kind::IOError, "another process");
+
+    writer->write(records[2]).value();
+    Child meddler([&] {
+        if (writer->commit() || save(store, records)) throw std::runtime_error("the child wrote");
+    });
+    CHECK(meddler.wait() == 0);
+    writer->commit().value();
+    CHECK((read_file(path) == wire(records)));
+}
+
+TEST_CASE_FIXTURE(NgsrFile, "after a refresh, the child of a fork sees what the file has gained") {
+    const Store store = open();
+    save(store, {state("a", 1, "one")}).value();
+    Child child([&] {
+        write_file(path, wire({state("a", 1, "one"), state("a", 2, "two")}));
+        store->refresh().value();
+        if (latest(store, "a") != "two") throw std::runtime_error("it gave an older record");
+    });
+    CHECK(child.wait() == 0);
+}
+
 struct Ranks {
     TempFolder folder;
 
