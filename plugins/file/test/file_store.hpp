@@ -1,11 +1,8 @@
 // A `file` store for tests, and payloads that follow from their id and step.
 #pragma once
 
-#include "support/files.hpp"
+#include "common/test/store.hpp"
 #include "support/process.hpp"
-#include "support/results.hpp"
-
-#include <cairn/host.hpp>
 
 #include <algorithm>
 #include <random>
@@ -20,7 +17,7 @@ public:
                    R"({"backend": {"plugin": "file", "options": {"path": "store")" + options + "}}}");
     }
 
-    std::shared_ptr<RecordBackend> open() const { return open_backend(folder_ / "config.json").value(); }
+    Store open() const { return open_store(folder_ / "config.json"); }
     std::string path() const { return folder_ / "store"; }
 
     std::vector<std::filesystem::path> files(std::string_view extension) const {
@@ -48,21 +45,17 @@ inline Record state(const std::string& id, std::int64_t step, std::size_t size =
     return {id, step, step * 3600, std::move(payload), 1};
 }
 
-inline void save(RecordBackend& backend, const std::vector<Record>& records,
-                 Durability durability = Durability::relaxed) {
-    const auto write_all = [&](Writer& writer) {
-        for (const Record& record : records) writer.write(record).value();
-    };
-    backend.with_writer({}, durability, write_all).value();
+inline void save_relaxed(const Store& store, const std::vector<Record>& records) {
+    save(store, records, Durability::relaxed).value();
 }
 
-inline std::vector<Record> listed(RecordBackend& backend, const Filter& filter = {}) {
+inline std::vector<Record> records_in(const Store& store, const Filter& filter = {}) {
     std::vector<Record> records;
     const auto keep = [&](const StoredRecord& record) {
         records.emplace_back(record);
         return true;
     };
-    backend.list(filter, Payloads::read, keep).value();
+    store->list(filter, Payloads::read, keep).value();
     return records;
 }
 

@@ -34,7 +34,7 @@ void check_query(Reader& reader, const std::vector<Record>& writes, const Query&
     RecordFiller filler(found);
     const Result<void> result = reader.find(query, filler);
     if (const Record* expected = model_winner(writes, query)) REQUIRE((result && found == *expected));
-    else REQUIRE((!result && result.error().kind == BackendError::Kind::NotFound));
+    else REQUIRE((!result && result.error().kind == Kind::NotFound));
 }
 
 void check_against_model(RecordBackend& backend, const std::map<std::string, std::vector<Record>>& model) {
@@ -63,7 +63,7 @@ TEST_CASE("lookups agree with a model through reopening, erasing and compacting,
         for (const std::string& id : ids) model[id];
         auto backend = store.open();
         // Earlier backends stay open, so their segments stay unsealed among the sealed ones.
-        std::vector<std::shared_ptr<RecordBackend>> earlier;
+        std::vector<Store> earlier;
 
         for (int round = 0; round < 60; ++round) {
             CAPTURE(round);
@@ -72,7 +72,7 @@ TEST_CASE("lookups agree with a model through reopening, erasing and compacting,
                 records.emplace_back(ids[below(6)], below(5), below(5), bytes(std::to_string(random())), 1 + below(2));
                 model[records.back().id].push_back(records.back());
             }
-            save(*backend, records);
+            save_relaxed(backend, records);
             const std::int64_t action = below(12);
             if (action < 3) backend->finalize().value();
             if (action == 3) earlier.push_back(std::exchange(backend, store.open()));
@@ -91,12 +91,12 @@ TEST_CASE("lookups agree with a model through reopening, erasing and compacting,
 
         // A copy made from the listing gives the same answers, so the listing keeps the write order.
         const FileStore copy;
-        save(*copy.open(), listed(*backend));
+        save_relaxed(copy.open(), records_in(backend));
         check_against_model(*copy.open(), model);
         for (const std::string& id : ids) {
-            std::vector<Record> of_id = listed(*backend);
+            std::vector<Record> of_id = records_in(backend);
             std::erase_if(of_id, [&](const Record& record) { return record.id != id; });
-            CHECK(listed(*backend, {.id = id}) == of_id);
+            CHECK(records_in(backend, {.id = id}) == of_id);
         }
     }
 }
@@ -110,7 +110,7 @@ TEST_CASE("a restore in saved order never takes the next record where another on
         std::map<std::string, std::vector<Record>> model;
         std::vector<std::string> ids;
         for (std::size_t id = 0; id < 120; ++id) ids.push_back(numbered_id(id));
-        const auto save_range = [&](RecordBackend& backend, std::int64_t first, std::int64_t end, std::int64_t step) {
+        const auto save_range = [&](const Store& backend, std::int64_t first, std::int64_t end, std::int64_t step) {
             std::vector<Record> records;
             const std::int64_t epoch = 1 + below(3);
             const std::int64_t time = seed % 4 == 0 ? below(2) : step;
@@ -118,17 +118,17 @@ TEST_CASE("a restore in saved order never takes the next record where another on
                 records.emplace_back(ids[id], step, time, bytes(std::to_string(random())), epoch);
                 model[ids[id]].push_back(records.back());
             }
-            save(backend, records);
+            save_relaxed(backend, records);
         };
         // Ranks save a share each, and then a few ids again: theirs or another's, at any step and epoch.
         const std::int64_t ranks = 1 + below(4);
         for (std::int64_t rank = 0; rank < ranks; ++rank) {
             const auto backend = store.open();
             for (std::int64_t step = 0; step < 3; ++step) {
-                save_range(*backend, 120 * rank / ranks, 120 * (rank + 1) / ranks, step);
+                save_range(backend, 120 * rank / ranks, 120 * (rank + 1) / ranks, step);
             }
             const std::int64_t first = below(110);
-            save_range(*backend, first, first + 10, 1 + below(rank % 2 == 0 ? 2 : 3));
+            save_range(backend, first, first + 10, 1 + below(rank % 2 == 0 ? 2 : 3));
         }
         const auto reader = store.open()->reader().value();
         for (const Query::Kind kind : {Query::Kind::latest, Query::Kind::at_step, Query::Kind::at_time}) {
@@ -143,7 +143,7 @@ TEST_CASE("the colliding ids do share a hash") {
     // The index holds the hash, so the same bytes turn up in it for both ids and not for a third.
     const auto entry_hash = [](const std::string& id) {
         const FileStore store;
-        save(*store.open(), {state(id, 0)});
+        save_relaxed(store.open(), {state(id, 0)});
         const std::string segment = read_file(store.files(".cairn").at(0));
         return segment.substr(48 + 48 + id.size() + 100 + 8 + 8, 8);
     };
@@ -161,9 +161,9 @@ TEST_CASE("records of every size read back in any order") {
             const std::size_t size = id % 2500 == 7 ? random() % 3'000'000 : random() % (id % 200 == 0 ? 150'000 : 400);
             records.push_back(state(numbered_id(id), 1, size));
         }
-        save(*store.open(), records);
+        save_relaxed(store.open(), records);
         const auto backend = store.open();
-        CHECK(listed(*backend) == records);
+        CHECK(records_in(backend) == records);
 
         const auto reader = backend->reader().value();
         const auto reads_back = [&](const Record& record) { return reader->find_latest(record.id).value() == record; };
@@ -182,9 +182,9 @@ TEST_CASE("dropping older steps from the page cache loses nothing") {
         return records;
     };
     const auto backend = store.open();
-    for (std::int64_t step = 0; step < 10; ++step) save(*backend, step_of(step));
+    for (std::int64_t step = 0; step < 10; ++step) save_relaxed(backend, step_of(step));
     for (std::int64_t step = 0; step < 10; ++step) {
-        CHECK(listed(*backend, {.first_step = step, .last_step = step}) == step_of(step));
+        CHECK(records_in(backend, {.first_step = step, .last_step = step}) == step_of(step));
     }
 }
 
@@ -193,12 +193,12 @@ TEST_CASE("refresh finds small commits that did not make the file grow") {
     const auto writing = store.open();
     const auto reading = store.open();
     for (std::int64_t step = 0; step < 60; ++step) {
-        save(*writing, {state("a", step)});
+        save_relaxed(writing, {state("a", step)});
         reading->refresh().value();
         REQUIRE(reading->reader().value()->find_latest("a").value().time_step == step);
     }
     writing->finalize().value();
-    store.open()->verify({}, {}).value();
+    verify(store.open()).value();
 }
 
 TEST_CASE("compression shrinks a store, and stays when it is compacted without the option") {
@@ -206,22 +206,22 @@ TEST_CASE("compression shrinks a store, and stays when it is compacted without t
     const FileStore packed(R"(, "compression": "zstd")");
     std::vector<Record> records;
     for (std::size_t id = 0; id < 500; ++id) records.push_back(state(numbered_id(id), 1, 2000));
-    save(*plain.open(), records);
-    save(*packed.open(), records);
-    save(*packed.open(), {state("one more", 2)});
-    open_backend("file:" + packed.path()).value()->compact(Writers::may_be_running).value();
+    save_relaxed(plain.open(), records);
+    save_relaxed(packed.open(), records);
+    save_relaxed(packed.open(), {state("one more", 2)});
+    open_store("file:" + packed.path())->compact(Writers::may_be_running).value();
     REQUIRE(packed.files(".cairn").size() == 1);
     CHECK(4 * file_size(packed.files(".cairn")[0]) < file_size(plain.files(".cairn").at(0)));
-    CHECK(listed(*packed.open(), {.last_step = 1}) == records);
+    CHECK(records_in(packed.open(), {.last_step = 1}) == records);
 }
 
 TEST_CASE("a Reader whose segment was compacted away fails until a refresh, and never gives an older record") {
     const FileStore store;
-    for (std::int64_t step = 1; step <= 3; ++step) save(*store.open(), {state("a", step)});
+    for (std::int64_t step = 1; step <= 3; ++step) save_relaxed(store.open(), {state("a", step)});
     const auto backend = store.open();
     const auto reader = backend->reader().value();
     store.open()->compact(Writers::may_be_running).value();
-    check_error(reader->find_latest("a"), BackendError::Kind::IOError, "has gone");
+    check_error(reader->find_latest("a"), Kind::IOError, "has gone");
     backend->refresh().value();
     CHECK(backend->reader().value()->find_latest("a").value() == state("a", 3));
 }
@@ -232,14 +232,14 @@ TEST_CASE("a folder of other files is refused, but clutter and files beside a st
     CHECK_FALSE(store.open()->exists().value());
     write_file(store.path() + "/notes.txt", "mine");
     const auto before = read_tree(store.path());
-    check_error(store.open()->writer({}, Durability::strict), BackendError::Kind::IOError, "notes.txt");
+    check_error(store.open()->writer({}, Durability::strict), Kind::IOError, "notes.txt");
     CHECK(read_tree(store.path()) == before);
 
     std::filesystem::remove(store.path() + "/notes.txt");
-    save(*store.open(), {state("a", 1)});
+    save_relaxed(store.open(), {state("a", 1)});
     write_file(store.path() + "/notes.cairn", "mine");
     const Filter everything;
     store.open()->erase({&everything, 1}, Writers::stopped).value();
     CHECK(read_file(store.path() + "/notes.cairn") == "mine");
-    check_error(store.open()->reader().value()->find_latest("a"), BackendError::Kind::NotFound);
+    check_error(store.open()->reader().value()->find_latest("a"), Kind::NotFound);
 }

@@ -2,7 +2,6 @@
 #include "file_store.hpp"
 
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 #include <atomic>
 #include <csignal>
@@ -50,7 +49,7 @@ TEST_CASE("a writer killed at 200 random moments loses no commit, and shows no p
             Child writer([&] {
                 const auto backend = store.open();
                 for (std::int64_t step = latest + 1;; ++step) {
-                    save(*backend, event(step), step % 41 == 0 ? Durability::strict : Durability::relaxed);
+                    save(backend, event(step), step % 41 == 0 ? Durability::strict : Durability::relaxed).value();
                     *returned = step;
                     if (step % 97 == 0) backend->finalize().value();
                 }
@@ -68,8 +67,8 @@ TEST_CASE("a writer killed at 200 random moments loses no commit, and shows no p
         }
 
         const auto backend = store.open();
-        backend->verify({}, {}).value();
-        const std::vector<Record> all = listed(*backend);
+        verify(backend).value();
+        const std::vector<Record> all = records_in(backend);
         REQUIRE(std::ssize(all) == 4 * latest);
         for (std::int64_t step = 1; step <= latest; ++step) {
             const std::vector<Record> expected = event(step);
@@ -89,7 +88,7 @@ TEST_CASE("four processes write one store at once, and three others read every r
             const auto backend = store.open();
             for (++*started; *started < 4;) std::this_thread::yield();
             for (std::int64_t step = 0; step < steps; ++step) {
-                for (std::size_t id = rank; id < ids; id += 4) save(*backend, {state(numbered_id(id), step)});
+                for (std::size_t id = rank; id < ids; id += 4) save_relaxed(backend, {state(numbered_id(id), step)});
             }
             backend->finalize().value();
         });
@@ -121,19 +120,18 @@ TEST_CASE("a store of many ranks reads under a low limit on open files") {
     for (std::size_t rank = 0; rank < ranks; ++rank) {
         std::vector<Record> share;
         for (std::size_t id = rank; id < ids; id += ranks) share.push_back(state(numbered_id(id), 7));
-        save(*store.open(), share);
+        save_relaxed(store.open(), share);
     }
     Child reader([&] {
-        const rlimit few{40, 40};
-        ensure(::setrlimit(RLIMIT_NOFILE, &few) == 0, "setrlimit");
+        const ScopedLimit few(RLIMIT_NOFILE, 40);
         const auto backend = store.open();
         std::vector<std::unique_ptr<Reader>> all_alive;
         for (std::size_t id = 0; id < ids; ++id) {
             all_alive.push_back(backend->reader().value());
             ensure(all_alive.back()->find_latest(numbered_id(id)).value() == state(numbered_id(id), 7), "a record");
         }
-        ensure(all_alive[0]->find_latest("absent").error().kind == BackendError::Kind::NotFound, "an absent id");
-        ensure(listed(*backend).size() == ids, "the listing");
+        ensure(all_alive[0]->find_latest("absent").error().kind == Kind::NotFound, "an absent id");
+        ensure(records_in(backend).size() == ids, "the listing");
     });
     CHECK(reader.wait() == 0);
 }
@@ -145,7 +143,7 @@ TEST_CASE("compaction killed at random, beside a live writer, keeps every versio
     Child writer([&] {
         const auto backend = store.open();
         for (std::int64_t step = 1;; ++step) {
-            save(*backend, {state("a", step), state("b", step)});
+            save_relaxed(backend, {state("a", step), state("b", step)});
             *returned = step;
             if (step % 3 == 0) backend->finalize().value();
             std::this_thread::sleep_for(200us);
@@ -163,16 +161,16 @@ TEST_CASE("compaction killed at random, beside a live writer, keeps every versio
         REQUIRE(compactor.kill() == 128 + SIGKILL);
 
         const std::int64_t promised = *returned;
-        const std::vector<Record> found = listed(*store.open(), {.id = "b"});
+        const std::vector<Record> found = records_in(store.open(), {.id = "b"});
         REQUIRE(std::ssize(found) >= promised);
         for (std::int64_t step = 1; step <= promised; ++step) REQUIRE(found[step - 1] == state("b", step));
     }
     REQUIRE(writer.kill() == 128 + SIGKILL);
 
     const auto backend = store.open();
-    const std::vector<Record> before = listed(*backend);
+    const std::vector<Record> before = records_in(backend);
     backend->compact(Writers::stopped).value();
-    CHECK(listed(*backend) == before);
+    CHECK(records_in(backend) == before);
     CHECK(store.files(".tmp").size() + store.files(".open").size() == 0);
     CHECK(store.files(".cairn").size() <= 2 + before.size() * 200 / (32 << 10));
 }
@@ -180,13 +178,13 @@ TEST_CASE("compaction killed at random, beside a live writer, keeps every versio
 TEST_CASE("the child of a fork writes a segment of its own, and leaves its parent's alone") {
     const FileStore store;
     auto backend = store.open();
-    save(*backend, {state("parent", 1, 600'000)});
+    save_relaxed(backend, {state("parent", 1, 600'000)});
     auto writer = backend->writer({}, Durability::relaxed).value();
     writer->write(state("parent", 2)).value();
 
     Child child([&] {
         ensure(!writer->commit(), "the child committed its parent's event");
-        save(*backend, {state("child", 1, 600'000)});
+        save_relaxed(backend, {state("child", 1, 600'000)});
         ensure(backend->reader().value()->find_latest("parent").value().time_step == 1, "the parent's commit");
         writer.reset();
         backend.reset();
@@ -196,22 +194,22 @@ TEST_CASE("the child of a fork writes a segment of its own, and leaves its paren
     backend->finalize().value();
 
     const auto reopened = store.open();
-    reopened->verify({}, {}).value();
-    CHECK(listed(*reopened).size() == 3);
+    verify(reopened).value();
+    CHECK(records_in(reopened).size() == 3);
     CHECK(reopened->reader().value()->find_latest("parent").value() == state("parent", 2));
 }
 
 TEST_CASE("after a refresh, the child of a fork sees what its parent has committed since") {
     const FileStore store;
     const auto backend = store.open();
-    save(*backend, {state("a", 1)});
+    save_relaxed(backend, {state("a", 1)});
     const auto saved = shared_counter();
     Child child([&] {
         while (*saved == 0) std::this_thread::yield();
         backend->refresh().value();
         ensure(backend->reader().value()->find_latest("a").value() == state("a", 2), "the later commit");
     });
-    save(*backend, {state("a", 2)});
+    save_relaxed(backend, {state("a", 2)});
     ++*saved;
     CHECK(child.wait() == 0);
 }
