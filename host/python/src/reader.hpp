@@ -54,7 +54,7 @@ private:
         char* room = waiting_.data() + found.offset;
         used_ = found.offset + (size < large ? size : 0); // A backend may begin a record again.
         if (size >= large) {
-            call_back([&] { found.large = Heap::blank_bytes(size); });
+            call_back([&] { found.large = blank_bytes(size); });
             room = PyBytes_AS_STRING(found.large.ptr());
         }
         found.fields = {{}, record.time_step, record.simulation_timestamp, {room, size}, record.checkpoint_epoch};

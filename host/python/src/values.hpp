@@ -1,8 +1,8 @@
 // Ids, numbers, times, payloads and records, between their Python and their C++ form.
 #pragma once
 
-#include "heap.hpp"
 #include "interpreter.hpp"
+#include "payload_memory.hpp"
 
 #include <cairn/record_backend.hpp>
 #include <cairn/text.hpp>
@@ -126,7 +126,7 @@ private:
 };
 
 inline py::object from_payload(std::span<const char> bytes) {
-    py::object payload = Heap::blank_bytes(bytes.size());
+    py::object payload = blank_bytes(bytes.size());
     std::copy_n(bytes.data(), bytes.size(), PyBytes_AS_STRING(payload.ptr()));
     return payload;
 }
