@@ -6,6 +6,8 @@ function(cairn_add_bundled_plugin name)
   install(TARGETS cairn-${name} LIBRARY DESTINATION ${CAIRN_PLUGIN_DIR})
 endfunction()
 
+add_custom_target(plugin-tests)
+
 # cairn_add_plugin_test(NAME SOURCE...): a test that loads the plugin NAME through the host.
 function(cairn_add_plugin_test name)
   if(CAIRN_BUILD_TESTS)
@@ -13,6 +15,7 @@ function(cairn_add_plugin_test name)
     target_include_directories(${name}-test PRIVATE ${PROJECT_SOURCE_DIR}/plugins)
     target_link_libraries(${name}-test PRIVATE cairn::host)
     add_dependencies(${name}-test cairn-${name})
+    add_dependencies(plugin-tests ${name}-test)
   endif()
 endfunction()
 

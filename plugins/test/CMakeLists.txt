@@ -15,10 +15,15 @@ set_target_properties(faults-test PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
 set_source_files_properties(tools/sabotage.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
+# The suites try each plugin that has been built. This builds them all.
+add_custom_target(fault-tests)
+add_dependencies(fault-tests faults-test)
+add_dependencies(faults-test cairn-file)
+
 set(launcher)
 foreach(plugin file hdf5 ngsr tiledb tiered)
   if(TARGET cairn-${plugin})
-    add_dependencies(faults-test cairn-${plugin})
+    add_dependencies(fault-tests cairn-${plugin})
     get_property(own_launcher TARGET cairn-${plugin} PROPERTY CAIRN_TEST_LAUNCHER)
     list(APPEND launcher ${own_launcher})
   endif()
@@ -45,7 +50,6 @@ add_dependencies(exit-test forgetful-engine cairn-file)
 set_target_properties(exit-test PROPERTIES CROSSCOMPILING_EMULATOR "${launcher}")
 
 if(TARGET cairn-s3)
-  add_dependencies(faults-test cairn-s3)
   get_property(launcher TARGET cairn-s3 PROPERTY CAIRN_TEST_LAUNCHER)
   add_test(NAME faults-kills-s3 COMMAND ${launcher} $<TARGET_FILE:faults-test> "--test-case=kills:*")
 
@@ -54,6 +58,7 @@ if(TARGET cairn-s3)
   target_compile_options(faults-s3-test PRIVATE -O0)
   set_target_properties(faults-s3-test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
   add_dependencies(faults-s3-test cairn-s3)
+  add_dependencies(fault-tests faults-s3-test)
   add_test(NAME faults-damage-s3 COMMAND ${launcher} $<TARGET_FILE:faults-s3-test>)
 
   set_tests_properties(faults-kills-s3 faults-damage-s3 PROPERTIES
