@@ -21,6 +21,7 @@ class Mutant(NamedTuple):
 
 WRITER = "file/segment_file.cpp"
 SEGMENT = "common/segment/"
+CLAIMS = "common/claims.cpp"
 MUTANTS = {
     "data-sync": Mutant(WRITER, "file_.sync();", "", "power-loss"),
     "first-folder-sync": Mutant(WRITER, "synced));\n        posix::sync_folder(folder_);", "synced));", "power-loss"),
@@ -28,7 +29,10 @@ MUTANTS = {
     "sync-failure": Mutant(WRITER, "sync_failed_ = true;", "", "failing-calls"),
     "synced-mark": Mutant(WRITER, "unwritten_mark_ = length;", "", "damage"),
     "parent-sync": Mutant("common/posix.cpp", "sync_folder(parent);", "", "power-loss"),
-    "erase-sync": Mutant(SEGMENT + "maintenance.cpp", "died.\n    volume_.sync();", "died.", "power-loss"),
+    "erase-sync": Mutant(SEGMENT + "maintenance.cpp", "!listed_before) volume_.sync();", "false) {}", "power-loss"),
+    "input-check": Mutant(CLAIMS, "|| !is_there()) give_way();", ") give_way();", "races"),
+    "stop-check": Mutant(CLAIMS, "!markers_.has(stop_of(claim_.output)) &&", "", "races"),
+    "void-marker": Mutant(SEGMENT + "backend.cpp", "claims_.is_void(name.seed())", "false", "races"),
     "payload-check": Mutant(SEGMENT + "frame_reader.cpp", "size_)) ^ head_hash_);", "size_)) ^ 0) || true;", "damage"),
     "index-check": Mutant(SEGMENT + "table.cpp", "checksum(bytes) != check", "false", "damage"),
     "footer-check": Mutant(SEGMENT + "index.cpp", "footer.check != footer_check(footer, name)", "false", "damage"),
