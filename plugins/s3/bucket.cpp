@@ -56,7 +56,9 @@ Setback setback_from(const Aws::S3::S3Error& error) {
     }
     // An error in the body of a success is a failure that came after the head was sent.
     const bool is_passing = status / 100 == 2 || status == 408 || status == 429 || (status >= 500 && status != 501);
-    return {cause, is_passing || error.ShouldRetry() || error.GetExceptionName() == "Xml Parse Error"};
+    // The service gives up on a body that stalls, as when the job is suspended.
+    const bool was_cut = error.GetExceptionName() == "IncompleteBody" || error.GetExceptionName() == "Xml Parse Error";
+    return {cause, is_passing || was_cut || error.ShouldRetry()};
 }
 
 template <class Outcome> Tried tried(const Outcome& outcome) {

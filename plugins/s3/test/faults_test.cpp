@@ -80,6 +80,7 @@ TEST_CASE_FIXTURE(Cloud, "pages of two keys are all seen, and a failed later pag
 TEST_CASE_FIXTURE(Cloud, "bursts of 503, dropped connections and cut answers are ridden out") {
     const std::vector<std::pair<const char*, Proxy::Rule>> faults{
         {"503", [](const Request&) { return refusal(503, "SlowDown"); }},
+        {"stalled", [](const Request&) { return refusal(400, "IncompleteBody"); }},
         {"dropped before", [](const Request&) { return ""; }},
         {"dropped after", [](const Request& request) { return request.forward().substr(0, 0); }},
         {"cut", [](const Request& request) {
