@@ -7,6 +7,9 @@
 
 namespace cairn::tile {
 
+/// TileDB hides what is stamped after the moment that it is asked for, and another node's clock may be ahead.
+inline constexpr std::uint64_t end_of_time = std::numeric_limits<std::int64_t>::max();
+
 tiledb::ArraySchema make_schema(const tiledb::Context& context, bool compressed);
 bool is_our_schema(const tiledb::ArraySchema& schema);
 

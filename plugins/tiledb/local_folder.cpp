@@ -115,20 +115,29 @@ std::uint64_t LocalFolder::adopt_fragment(const DraftFolder& draft, const std::s
     const fs::path from(draft.path());
     const fs::path to(path_);
     const fs::path fragment = fragments_folder / fs::path(uri).filename();
-    const fs::path commit = fs::path(commits_folder) / commit_name_of(fragment);
     const std::uint64_t size = sync_tree(from / fragment);
-    posix::File::open(from / commit, O_RDONLY).sync();
     // Whoever made the array may have died, or failed, before it was durable.
     posix::sync_folder(to);
     const Result<void> adopted = guarded([&] {
         fs::rename(from / fragment, to / fragment);
         posix::sync_folder(to / fragments_folder);
-        fs::rename(from / commit, to / commit);
-        posix::sync_folder(to / commits_folder);
+        adopt_commits(draft);
     });
     if (!adopted) guarded([&] { remove_fragments({uri}); });
     adopted.value();
     return size;
+}
+
+void LocalFolder::adopt_commits(const DraftFolder& draft) const {
+    const fs::path from = fs::path(draft.path()) / commits_folder;
+    const fs::path to = fs::path(path_) / commits_folder;
+    const std::vector<std::string> names = names_in(from);
+    if (names.empty()) posix::fail_with(ENOENT, "commit", from);
+    for (const std::string& name : names) {
+        posix::File::open(from / name, O_RDONLY).sync();
+        fs::rename(from / name, to / name);
+    }
+    posix::sync_folder(to);
 }
 
 void LocalFolder::remove_fragments(const std::vector<std::string>& uris) const {

@@ -42,10 +42,12 @@ public:
 
     /// Raises IOError where TileDB's write would raise SIGXFSZ.
     void require_room_for_file(std::uint64_t size) const;
-    /// Makes `draft` an empty array with this one's schema, for one fragment to be written to.
+    /// Makes `draft` an empty array with this one's schema, for one fragment or deletion to be written to.
     void prepare(const DraftFolder& draft) const;
     /// Moves that fragment here, and commits it once it is durable. Returns its size.
     std::uint64_t adopt_fragment(const DraftFolder& draft, const std::string& uri) const;
+    /// Moves its commits here, once they are durable.
+    void adopt_commits(const DraftFolder& draft) const;
     /// Their commits go first, and durably, so that none is left without its fragment.
     void remove_fragments(const std::vector<std::string>& uris) const;
     /// Removes the fragments that were never committed. REQUIRES: nobody is writing.

@@ -43,6 +43,18 @@ std::uint64_t Remover::after_every_commit() const {
     return latest + 1;
 }
 
+void Remover::hide(const parts::Key& key) const {
+    const auto delete_in = [&](const std::string& array) {
+        delete_cells(context_, *open_array(context_, array, TILEDB_DELETE, after_every_commit()), key);
+    };
+    if (!local_) return delete_in(uri_);
+    // A deletion that is cut short would keep the array from opening.
+    const DraftFolder draft(uri_);
+    local_->prepare(draft);
+    delete_in(draft.path());
+    local_->adopt_commits(draft);
+}
+
 void Remover::remove(std::span<const parts::Part> parts, MaintenanceReport& report) const {
     const tiledb::FragmentInfo fragments(context_, uri_);
     fragments.load();
@@ -53,10 +65,10 @@ void Remover::remove(std::span<const parts::Part> parts, MaintenanceReport& repo
             doomed.push_back(fragments.fragment_uri(own->second));
             ++report.files_removed;
             report.bytes_removed += fragments.fragment_size(own->second);
-        } else {
+        } else if (has_part(context_, *open_array(context_, uri_, TILEDB_READ, end_of_time), part.key)) {
             // TileDB's own tools have merged it with others. They free its space when they next do so.
             delete_fragments(std::exchange(doomed, {}));
-            delete_cells(context_, *open_array(context_, uri_, TILEDB_DELETE, after_every_commit()), part.key);
+            hide(part.key);
         }
     }
     delete_fragments(doomed);

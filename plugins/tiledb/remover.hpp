@@ -21,6 +21,7 @@ private:
     std::string commit_of(const std::string& fragment) const;
     std::map<parts::Key, std::uint32_t> separate_parts(const tiledb::FragmentInfo& fragments) const;
     std::uint64_t after_every_commit() const;
+    void hide(const parts::Key& key) const;
 
     const tiledb::Context& context_;
     const std::string& uri_;

@@ -16,9 +16,6 @@ namespace {
 using parts::Part;
 using Settings = std::map<std::string, std::string>;
 
-/// TileDB hides what is stamped after the moment that it is asked for, and another node's clock may be ahead.
-constexpr std::uint64_t end_of_time = std::numeric_limits<std::int64_t>::max();
-
 constexpr std::uint64_t microseconds_per_millisecond = 1000;
 
 /// An engine's global can hold a backend past the end of `main`.
