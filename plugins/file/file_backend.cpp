@@ -85,8 +85,8 @@ private:
 
     void commit_event(Durability durability) override {
         refuse_inherited_event();
-        note_commit();
         if (open_) open_->commit(durability);
+        note_commit();
     }
 
     void discard_event() override {

@@ -9,11 +9,7 @@ namespace {
 using namespace std::chrono_literals;
 
 void finalize(RecordBackend& backend) {
-    const auto result = backend.finalize();
-    if (result) return;
-    std::string causes;
-    for (const BackendError& error : result.error()) causes += (causes.empty() ? "" : "; ") + error.message;
-    fail(io_error(causes));
+    if (const auto result = finalize_all(backend); !result) fail(io_error(result.error().message));
 }
 
 } // namespace
