@@ -59,9 +59,14 @@ public:
     ~ArrayStorage() override {
         if (!library_is_torn_down) return;
         // Closing them would free what TileDB's own exit handlers have freed.
-        static_cast<void>(context_.release());
-        static_cast<void>(markers_.release());
-        static_cast<void>(new (std::nothrow) std::shared_ptr(std::move(array_)));
+        struct Kept {
+            std::unique_ptr<tiledb::Context> context;
+            std::unique_ptr<common::Markers> markers;
+            std::shared_ptr<tiledb::Array> array;
+            const Kept* earlier;
+        };
+        static std::atomic<const Kept*> kept = nullptr; // Within reach, so that leak checkers stay quiet.
+        kept = new (std::nothrow) Kept{std::move(context_), std::move(markers_), std::move(array_), kept};
     }
 
     std::uint64_t block_size() const override { return std::uint64_t{1} << 20U; }
@@ -275,7 +280,11 @@ public:
     explicit TiledbBackend(const OpenContext& context) : Backend(context, std::make_unique<ArrayStorage>(context)) {}
 
 private:
-    void before_first_event() override { finalize_at_exit(weak_from_this(), log()); }
+    void before_first_event() override {
+        // TileDB makes some of its static objects when it first opens an array. Made now, they outlive the handler.
+        storage().list();
+        finalize_at_exit(weak_from_this(), log());
+    }
 };
 
 } // namespace
