@@ -27,15 +27,24 @@ void Router::find_shared() const {
     const std::lock_guard lock(shared_mutex_);
     if (knows_shared_) return;
     // Two slots of one key lie in the same run of buckets, all but the last of them full.
-    std::vector<std::uint32_t> run_by_key(shared_.size(), 0);
+    shared_.assign(slots_.size(), false);
+    std::vector<std::uint32_t> run_by_key(0x10000, 0);
     const std::size_t first = next(std::ranges::min_element(filled_) - filled_.begin());
     std::uint32_t run = 1;
+    std::size_t run_start = first;
     std::size_t bucket = first;
     do {
         for (const std::uint32_t slot : slots_of(bucket)) {
-            if (std::exchange(run_by_key[slot >> 16U], run) == run) shared_[slot >> 16U] = true;
+            if (std::exchange(run_by_key[slot >> 16U], run) != run) continue;
+            // Any bucket of the run so far could be the key's home.
+            std::size_t home = run_start;
+            for (; home != bucket; home = next(home)) shared_[flag_of(home, slot >> 16U)] = true;
+            shared_[flag_of(home, slot >> 16U)] = true;
         }
-        if (filled_[bucket] < bucket_size) ++run;
+        if (filled_[bucket] < bucket_size) {
+            ++run;
+            run_start = next(bucket);
+        }
         bucket = next(bucket);
     } while (bucket != first);
     knows_shared_.store(true, std::memory_order_release);

@@ -4,8 +4,6 @@
 #include "common/big_vector.hpp"
 #include "common/segment/segment.hpp"
 
-#include <bitset>
-
 namespace cairn::segment {
 
 class Router {
@@ -31,7 +29,8 @@ public:
     /// False only if at most one segment has the hash.
     bool may_be_shared(std::uint64_t hash) const {
         if (!knows_shared_.load(std::memory_order_acquire)) find_shared();
-        return !unrouted_.empty() || shared_[key_of(hash) & 0xffffU];
+        const std::uint32_t key = key_of(hash);
+        return !unrouted_.empty() || shared_[flag_of(home_of(key), key)];
     }
 
     void prefetch(std::uint64_t hash) const {
@@ -48,6 +47,7 @@ private:
     std::span<const std::uint32_t> slots_of(std::size_t bucket) const {
         return {&slots_[bucket * bucket_size], filled_[bucket]};
     }
+    static std::size_t flag_of(std::size_t home, std::uint32_t key) { return home * bucket_size + key % bucket_size; }
     void insert(std::uint32_t key, std::size_t position);
     void find_shared() const;
 
@@ -57,7 +57,7 @@ private:
 
     mutable std::mutex shared_mutex_;
     mutable std::atomic<bool> knows_shared_ = false;
-    mutable std::bitset<0x10000> shared_; // By the low half of a key.
+    mutable std::vector<bool> shared_; // A bit for each slot: small enough for the processor's cache.
 };
 
 } // namespace cairn::segment
