@@ -24,6 +24,11 @@ public:
 
     /// Makes the job due. If `offered`, the helper may take it. REQUIRES: not `pending`.
     void start(bool offered);
+    /// For a job that nobody waits for: the same, but unless `offered` it runs here and now.
+    void start_or_run(bool offered) {
+        start(offered);
+        if (!offered) settle();
+    }
     /// Started, and not yet run to its end.
     bool pending() const { return state_.load(std::memory_order_acquire) != State::idle; }
     /// Runs the job on this thread if it is due and nobody has taken it.

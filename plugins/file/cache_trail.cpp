@@ -28,8 +28,7 @@ void CacheTrail::drop_next(const SegmentFile& file) noexcept {
     drop_.settle();
     guarded([&] {
         dropping_ = {is_left ? left_.front().path : file.path(), offset, size};
-        drop_.start(file.uses_helper());
-        if (!file.uses_helper()) drop_.settle();
+        drop_.start_or_run(file.uses_helper());
     });
     dropped_ += size;
     if (!is_left) return;

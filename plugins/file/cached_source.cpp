@@ -60,8 +60,7 @@ void CachedSource::count_read(Region& region, std::uint64_t offset) {
             region.bytes = std::move(bytes);
             region.ready.store(true, std::memory_order_release);
         });
-        region.load->start(budget_->helped);
-        if (!budget_->helped) region.load->settle();
+        region.load->start_or_run(budget_->helped);
     });
 }
 

@@ -91,8 +91,7 @@ void SegmentFile::open_buffer() {
 void SegmentFile::start_writeback(std::uint64_t written) {
     if (written < writeback_end_ + writeback_stride || writeback_.pending()) return;
     writeback_offset_ = std::exchange(writeback_end_, written / writeback_stride * writeback_stride);
-    writeback_.start(uses_helper());
-    if (!uses_helper()) writeback_.finish();
+    writeback_.start_or_run(uses_helper());
 }
 
 /// Between small commits a helper gains little, and a process with one thread makes cheaper system calls.

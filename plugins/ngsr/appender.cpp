@@ -117,9 +117,7 @@ void Appender::write(std::span<const char> payload) {
     writeback_range_ = {writeback_end_, end_ - writeback_end_};
     writeback_end_ = end_;
     // Only within a long event: a process with one thread makes cheaper system calls.
-    const bool offered = end_ - committed_end_ > buffer_size && has_spare_core();
-    writeback_.start(offered);
-    if (!offered) writeback_.settle();
+    writeback_.start_or_run(end_ - committed_end_ > buffer_size && has_spare_core());
 }
 
 void Appender::commit(Durability durability) {
